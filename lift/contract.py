@@ -1,0 +1,36 @@
+"""What lift needs of a model file. Exporters stamp it in; the loader checks it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+FORMAT_VERSION = "1"
+VERSION_KEY = "lift_format_version"
+SIZE = 512
+EDGE_STRIDE = 8
+
+Shape = tuple[int | None, ...]
+
+
+class Contract(NamedTuple):
+    """A model's file stem and its float32 tensors. None stands for a size that varies."""
+
+    name: str
+    inputs: dict[str, Shape]
+    outputs: dict[str, Shape]
+
+
+# image: sRGB in 0..255, the whole upright photo stretched to a square. alpha and confidence: 0..1.
+MATTE = Contract(
+    "lift",
+    inputs={"image": (1, 3, SIZE, SIZE)},
+    outputs={"alpha": (1, 1, SIZE, SIZE), "confidence": (1, 1, 1, 1)},
+)
+
+# image (0..255) and coarse (0..1) share any size that EDGE_STRIDE divides. base has that size, and
+# coefficients half of it. At any resolution, alpha = clip(base + coefficients · (R, G, B, 1), 0, 1).
+EDGES = Contract(
+    "edges",
+    inputs={"image": (1, 3, None, None), "coarse": (1, 1, None, None)},
+    outputs={"base": (1, 1, None, None), "coefficients": (1, 4, None, None)},
+)

@@ -1,0 +1,9 @@
+"""The exceptions that lift raises on purpose."""
+
+
+class LiftError(Exception):
+    """Input, output, a model or a device cannot be used. The message is one line that names the cause."""
+
+
+class NoSubjectError(LiftError):
+    """There is nothing to write."""

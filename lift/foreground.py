@@ -1,0 +1,45 @@
+"""Take the old backdrop's colour out of partly transparent pixels.
+
+After Forte and Pitié 2021, "Approximate Fast Foreground Colour Estimation".
+"""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+
+def halve(image: np.ndarray) -> np.ndarray:
+    height, width = image.shape[:2]
+    return cv2.resize(image, ((width + 1) // 2, (height + 1) // 2), interpolation=cv2.INTER_AREA)
+
+
+def spread(weighted: np.ndarray) -> np.ndarray:
+    """Fill the gaps of an h×w×4 (colour times weight, weight) field from ever coarser copies of itself."""
+    height, width = weighted.shape[:2]
+    if height == width == 1:
+        return weighted + np.float32(1e-9)
+    wider = cv2.resize(spread(cv2.pyrDown(weighted)), (width, height), interpolation=cv2.INTER_LINEAR)
+    return cv2.scaleAdd(wider, 0.1, weighted)
+
+
+def local_colours(image: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest foreground and backdrop colours, as weighted fields at half the size of an h×w×3 uint8 image."""
+    alpha = np.clip(halve(alpha), 0, 1)
+    opaque = cv2.cvtColor(halve(image), cv2.COLOR_RGB2RGBA).astype(np.float32)
+    fields = []
+    for side in (alpha, 1 - alpha):
+        # A high power, so that mixed pixels count only where there are no pure ones.
+        weight = np.square(np.square(np.square(side)))
+        fields.append(spread(opaque * cv2.merge([weight] * 4)))
+    return fields[0], fields[1]
+
+
+def own_colours(seen: np.ndarray, alpha: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:
+    """N×3 uint8 foreground colours, from N×3 `seen` ones, N alphas, and N×4 samples of `local_colours`."""
+    front, back = (field[:, :3] * (255 / field[:, 3:]) for field in (front, back))
+    alpha = alpha[:, None]
+    # Whatever the two local colours leave unexplained is shared between them by least squares.
+    residual = seen - back - alpha * (front - back)
+    share = alpha / (alpha * alpha + (1 - alpha) * (1 - alpha))
+    return np.asarray(np.clip(front + share * residual + 0.5, 0, 255), np.uint8)

@@ -1,0 +1,82 @@
+"""Work out which files the command reads, and where each one's cutout goes."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from lift.errors import LiftError
+from lift.reading import DAMAGE, open_image
+
+STREAM = Path("-")
+OWN_ENDINGS = ("-cutout", "-mask")
+# Files that claim to be photos are tried even if they turn out not to be, so that damage is reported.
+PHOTO_SUFFIXES = frozenset(".jpg .jpeg .mpo .png .heic .heif .avif .webp .tif .tiff .bmp .gif".split())
+# Camera raw files start like TIFF, but all that a TIFF reader finds in them is the thumbnail.
+RAW_SUFFIXES = frozenset(".dng .cr2 .nef .arw .orf .rw2 .pef .srw".split())
+
+
+class Job(NamedTuple):
+    source: Path
+    target: Path
+
+
+def is_photo(path: Path) -> bool:
+    if path.suffix.lower() in PHOTO_SUFFIXES:
+        return True
+    if path.suffix.lower() in RAW_SUFFIXES or not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            open_image(file)
+    except (LiftError, *DAMAGE):
+        return False
+    return True
+
+
+def is_own_output(path: Path) -> bool:
+    return path.stem.rstrip("0123456789").removesuffix("-").endswith(OWN_ENDINGS)
+
+
+def photos_in(folder: Path) -> Iterator[Path]:
+    """At any depth, less hidden files and lift's own outputs. A folder that cannot be listed is yielded itself."""
+    unreadable: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=unreadable.append):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        yield from (path for path in paths if not is_own_output(path) and is_photo(path))
+    yield from (Path(error.filename) for error in unreadable)
+
+
+def plan(inputs: list[Path], out_folder: Path | None, ending: str) -> list[Job]:
+    """A job for each photo. Outputs go beside their photos, or mirror them under `out_folder`."""
+    several_folders = sum(path.is_dir() for path in inputs) > 1
+    places: dict[Path, tuple[Path, Path]] = {}
+    for given in inputs:
+        for source in photos_in(given) if given.is_dir() else [given]:
+            inner = source.parent.relative_to(given) if given.is_dir() else Path()
+            outer = given.resolve().name if several_folders and given.is_dir() else ""
+            place = out_folder / outer / inner if out_folder else source.parent
+            places.setdefault(source.parent.resolve() / source.name, (source, place))
+
+    @cache
+    def photo_stems(folder: Path) -> Counter[str]:
+        return Counter(path.stem.casefold() for path in folder.glob("*") if path.suffix.lower() in PHOTO_SUFFIXES)
+
+    def name_for(source: Path) -> str:
+        # Judged by the folder, not by this run's inputs, so that a photo gets the same name in every run.
+        namesakes = photo_stems(source.parent)[source.stem.casefold()] - (source.suffix.lower() in PHOTO_SUFFIXES)
+        return source.name if namesakes > 0 else source.stem
+
+    wishes = {real: place / name_for(source) for real, (source, place) in places.items()}
+    demand = Counter(str(wish).casefold() for wish in wishes.values())
+    jobs = []
+    for real, wish in wishes.items():
+        mark = f"-{zlib.crc32(os.fsencode(real)):08x}" if demand[str(wish).casefold()] > 1 else ""
+        jobs.append(Job(places[real][0], wish.with_name(wish.name + mark + ending)))
+    return jobs

@@ -1,0 +1,90 @@
+"""Load an ONNX file on a device, check it against its contract, and run it."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from lift import contract, devices
+from lift.errors import LiftError
+
+SHIPPED = Path(__file__).parent / "weights"
+
+
+def to_planes(image: np.ndarray) -> np.ndarray:
+    """H×W or H×W×C to 1×C×H×W float32."""
+    return np.ascontiguousarray(np.atleast_3d(image).transpose(2, 0, 1)[None], np.float32)
+
+
+def file_for(location: Path, terms: contract.Contract, device: devices.Device) -> Path:
+    """`location` itself, or if it is an export's folder, the file there that suits the device."""
+    if not location.is_dir():
+        return location
+    preferred = location / f"{terms.name}.{device.precision}.onnx"
+    return preferred if preferred.exists() else location / f"{terms.name}.onnx"
+
+
+class Model:
+    """One ONNX file, ready to run from any thread."""
+
+    def __init__(self, location: Path, terms: contract.Contract, device: devices.Device, threads: int) -> None:
+        self.path, self.device = file_for(location, terms, device), device
+        self.outputs = list(terms.outputs)
+        if not self.path.is_file():
+            raise LiftError(f"{self.path}: no such model file")
+        try:
+            self.session = onnxruntime.InferenceSession(
+                self.path,
+                devices.session_options(device, threads),
+                [(device.provider, devices.provider_options(device, self.path))],
+                enable_fallback=False,
+            )
+        except Exception as error:  # ONNX Runtime's errors share no narrower base class
+            cause = " ".join(str(error).split())
+            if device is devices.CPU:
+                raise LiftError(f"{self.path}: not a usable ONNX model: {cause}") from error
+            raise devices.DeviceError(device, cause) from error
+        if device.provider not in self.session.get_providers():
+            raise devices.DeviceError(device, "its provider failed to start")
+        self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
+        self._check(terms)
+        # DirectML allows one run of a session at a time.
+        self._turn: AbstractContextManager[object] = threading.Lock() if device.name == "directml" else nullcontext()
+
+    def _check(self, terms: contract.Contract) -> None:
+        version = self.metadata.get(contract.VERSION_KEY)
+        if version is None:
+            raise LiftError(f"{self.path}: not a lift model (it has no {contract.VERSION_KEY}); see python -m export")
+        if version != contract.FORMAT_VERSION:
+            raise LiftError(f"{self.path}: model format {version}, but this lift reads {contract.FORMAT_VERSION}")
+        sides = (
+            ("input", terms.inputs, self.session.get_inputs()),
+            ("output", terms.outputs, self.session.get_outputs()),
+        )
+        for side, wanted, tensors in sides:
+            found = {
+                tensor.name: tuple(size if isinstance(size, int) else None for size in tensor.shape)
+                for tensor in tensors
+                if tensor.type == "tensor(float)"
+            }
+            if found != wanted or len(tensors) != len(wanted):
+                raise LiftError(f"{self.path}: the float32 {side}s must be {wanted}, but are {found}")
+
+    def __call__(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+        with self._turn:
+            return dict(zip(self.outputs, self.session.run(self.outputs, inputs), strict=True))
+
+
+def load_on_best_device(location: Path, terms: contract.Contract, device_name: str, threads: int) -> Model:
+    """Only "auto" has more than one candidate, so a named device never falls back."""
+    *preferred, last = devices.candidates(device_name)
+    for device in preferred:
+        try:
+            return Model(location, terms, device, threads)
+        except devices.DeviceError:
+            continue
+    return Model(location, terms, last, threads)

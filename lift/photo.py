@@ -1,0 +1,99 @@
+"""An upright photo in memory, and smaller views of it."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lift import colour
+
+HIDDEN_GREY = (128, 128, 128)
+
+
+class Box(NamedTuple):
+    """Pixels of the upright photo; `right` and `bottom` are one past the last."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def grown(self, margin: int) -> Box:
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
+    def within(self, other: Box) -> Box:
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        return Box(left, top, max(min(self.right, other.right), left), max(min(self.bottom, other.bottom), top))
+
+
+def bounding_box(mask: np.ndarray) -> Box | None:
+    """Around the non-zero pixels of a uint8 mask."""
+    left, top, width, height = cv2.boundingRect(mask)
+    return Box(left, top, left + width, top + height) if width else None
+
+
+def resample(image: np.ndarray, scale: tuple[float, float], box: Box, size: tuple[int, int]) -> np.ndarray:
+    """The part `box` of a photo at `size`, from an `image` of it that has `scale` (x, y) pixels to the photo's one."""
+    step_x, step_y = box.width * scale[0] / size[0], box.height * scale[1] / size[1]
+    matrix = [
+        [step_x, 0, box.left * scale[0] + (step_x - 1) / 2],
+        [0, step_y, box.top * scale[1] + (step_y - 1) / 2],
+    ]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, np.array(matrix), size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+class Photo:
+    """`pixels` is H×W×3 uint8 in the colours of `profile` (None: sRGB). `alpha`, H×W uint8, is the file's own."""
+
+    def __init__(
+        self,
+        pixels: np.ndarray,
+        alpha: np.ndarray | None = None,
+        profile: bytes | None = None,
+        path: Path | None = None,
+    ) -> None:
+        self.pixels, self.alpha, self.profile, self.path = pixels, alpha, profile, path
+        self.height, self.width = pixels.shape[:2]
+        self.frame = Box(0, 0, self.width, self.height)
+        # What every estimate is made from, so that colours hidden under transparency affect nothing.
+        self.visible = pixels if alpha is None else colour.blend(pixels, alpha, colour.flat(HIDDEN_GREY, self.width))
+        self._halvings = {0: self.visible}
+
+    def _halved(self, times: int) -> np.ndarray:
+        """Exact halving is the one area filter that OpenCV vectorises."""
+        if times not in self._halvings:
+            larger = self._halved(times - 1)
+            height, width = larger.shape[0] // 2, larger.shape[1] // 2
+            even = larger[: 2 * height, : 2 * width]
+            self._halvings[times] = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        return self._halvings[times]
+
+    def view(self, box: Box, size: tuple[int, int]) -> np.ndarray:
+        """The part `box` at `size` (width, height), without aliasing."""
+        steps = box.width / size[0], box.height / size[1]
+        times = max(int(math.log2(min(*steps, self.width, self.height))), 0)
+        # A panorama is still far too long after its short side has been halved enough.
+        extra_x, extra_y = (math.ceil(step / 2**times / 2) for step in steps)
+        larger = resample(self._halved(times), (0.5**times,) * 2, box, (size[0] * extra_x, size[1] * extra_y))
+        return larger if extra_x == extra_y == 1 else cv2.resize(larger, size, interpolation=cv2.INTER_AREA)
+
+    def preview(self, size: int) -> np.ndarray:
+        """The whole photo as a size×size sRGB square."""
+        return colour.convert(self.view(self.frame, (size, size)), self.profile, None)

@@ -1,0 +1,71 @@
+"""A PNG writer that deflates strips side by side with ISA-L, many times faster than zlib."""
+
+from __future__ import annotations
+
+import struct
+from typing import NamedTuple
+
+import numpy as np
+from isal import isal_zlib
+
+from lift.picture import Picture
+from lift.strips import map_strips
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+COLOUR_TYPES = {1: 0, 3: 2, 4: 6}
+FILTER_SUB, FILTER_UP = 1, 2
+ZLIB_HEADER, LAST_DEFLATE_BLOCK = b"\x78\x01", b"\x03\x00"
+ADLER_MODULUS = 65521
+
+
+class Deflated(NamedTuple):
+    chunk: bytes
+    adler: int
+    length: int
+
+
+def chunk(kind: bytes, data: bytes) -> bytes:
+    return b"".join(
+        [struct.pack(">I", len(data)), kind, data, struct.pack(">I", isal_zlib.crc32(data, isal_zlib.crc32(kind)))]
+    )
+
+
+def deflate_rows(pixels: np.ndarray) -> Deflated:
+    """Each row as its difference from the one above; the first, from its left neighbours, to stand alone."""
+    channels = pixels.shape[2]
+    rows = pixels.reshape(len(pixels), -1)
+    filtered = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
+    filtered[:, 0] = FILTER_UP
+    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    filtered[0] = np.concatenate([[FILTER_SUB], rows[0, :channels], rows[0, channels:] - rows[0, :-channels]])
+    # A sync flush ends on a byte boundary without ending the stream, so strips can simply be joined.
+    compressor = isal_zlib.compressobj(1, isal_zlib.DEFLATED, -isal_zlib.MAX_WBITS)
+    data = compressor.compress(filtered.data) + compressor.flush(isal_zlib.Z_SYNC_FLUSH)
+    return Deflated(chunk(b"IDAT", data), isal_zlib.adler32(filtered.data), filtered.size)
+
+
+def joint_adler(strips: list[Deflated]) -> int:
+    """The Adler-32 of all the strips' bytes, from each strip's own (RFC 1950)."""
+    low, high = 1, 0
+    for strip in strips:
+        high = (high + (strip.adler >> 16) + strip.length * (low - 1)) % ADLER_MODULUS
+        low = (low + (strip.adler & 0xFFFF) - 1) % ADLER_MODULUS
+    return high << 16 | low
+
+
+def encode_png(picture: Picture, threads: int) -> list[bytes]:
+    """The file, in pieces."""
+    strips = map_strips(
+        lambda top, bottom: deflate_rows(picture.rows(top, bottom)), picture.height, picture.width, threads
+    )
+    header = struct.pack(">IIBBBBB", picture.width, picture.height, 8, COLOUR_TYPES[picture.channels], 0, 0, 0)
+    profile = [chunk(b"iCCP", b"ICC profile\0\0" + isal_zlib.compress(picture.profile))] if picture.profile else []
+    return [
+        SIGNATURE,
+        chunk(b"IHDR", header),
+        *profile,
+        chunk(b"IDAT", ZLIB_HEADER),
+        *[strip.chunk for strip in strips],
+        chunk(b"IDAT", LAST_DEFLATE_BLOCK + struct.pack(">I", joint_adler(strips))),
+        chunk(b"IEND", b""),
+    ]

@@ -1,0 +1,89 @@
+"""Encode a picture with no metadata but its colour profile, and put files in place whole or not at all."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lift.errors import LiftError
+from lift.picture import Picture, on_colour
+from lift.png import encode_png
+
+WHITE = (255, 255, 255)
+
+
+class Format(NamedTuple):
+    pillow_name: str
+    longest_side: int
+    options: dict[str, Any]
+
+
+JPEG = Format("JPEG", 65500, {"quality": 95, "subsampling": 0})
+TIFF = Format("TIFF", 2**31, {"compression": "tiff_adobe_deflate", "tiffinfo": {317: 2}})  # 317: the predictor
+FORMATS = {
+    "png": Format("PNG", 2**31, {}),
+    "webp": Format("WEBP", 16383, {"quality": 92, "alpha_quality": 100, "method": 1}),
+    "avif": Format("AVIF", 16384, {"quality": 85, "speed": 9, "subsampling": "4:4:4"}),
+    "tiff": TIFF,
+    "tif": TIFF,
+    "jpg": JPEG,
+    "jpeg": JPEG,
+}
+
+
+def format_of(path: Path, known: Iterable[str] = FORMATS) -> str:
+    name = path.suffix.lower().removeprefix(".")
+    if name not in known:
+        raise LiftError(f"{path}: cannot write this kind of file; end the name with one of .{', .'.join(known)}")
+    return name
+
+
+def encode(picture: Picture, format_name: str, threads: int) -> list[bytes]:
+    """The file's content, in pieces."""
+    if format_name not in FORMATS:
+        raise LiftError(f"unknown format {format_name!r}: choose {', '.join(FORMATS)}")
+    chosen = FORMATS[format_name]
+    if max(picture.width, picture.height) > chosen.longest_side:
+        raise LiftError(f"{chosen.pillow_name} holds at most {chosen.longest_side} pixels a side; write a PNG instead")
+    if format_name == "png":
+        return encode_png(picture, threads)
+    if chosen is JPEG and picture.channels == 4:
+        picture = on_colour(picture, WHITE)
+    content = io.BytesIO()
+    picture.to_image(threads).save(content, chosen.pillow_name, icc_profile=picture.profile, **chosen.options)
+    return [content.getvalue()]
+
+
+def check_target(path: Path, overwrite: bool, inputs: Iterable[Path | None]) -> None:
+    if not os.path.lexists(path):
+        return
+    if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
+        raise LiftError(f"{path}: this is an input, and lift never overwrites one")
+    if path.exists() and not path.is_file():
+        raise LiftError(f"{path}: not a regular file")
+    if not overwrite:
+        raise LiftError(f"{path}: already exists; use --overwrite (overwrite=True) to replace it")
+
+
+@contextmanager
+def atomic_file(path: Path, overwrite: bool, inputs: Iterable[Path | None]) -> Iterator[Path]:
+    """Yield a temporary path beside `path`, which takes its place only if the block succeeds."""
+    inputs = list(inputs)
+    partial = path.with_name(f".lift-{os.urandom(8).hex()}.partial")
+    try:
+        check_target(path, overwrite, inputs)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            check_target(path, overwrite, inputs)  # writing took time
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise LiftError(f"{path}: cannot write: {error.strerror or error}") from error
