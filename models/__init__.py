@@ -1,0 +1,1 @@
+"""The PyTorch network, its data, training and scoring. Runs from a checkout."""

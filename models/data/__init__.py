@@ -1,0 +1,1 @@
+"""Training samples: real photos, and composites whose alpha is exact."""

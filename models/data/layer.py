@@ -1,0 +1,73 @@
+"""A picture with a matte, and the small array helpers that every generator shares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+import cv2
+import numpy as np
+
+T = TypeVar("T")
+Random = np.random.Generator
+
+
+class Layer(NamedTuple):
+    """`colour` is H×W×3 uint8 RGB, not premultiplied. `alpha` is H×W uint8."""
+
+    colour: np.ndarray
+    alpha: np.ndarray
+
+
+def pick(rng: Random, options: Sequence[T]) -> T:
+    return options[rng.integers(len(options))]
+
+
+def log_uniform(rng: Random, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def to_bytes(values: np.ndarray) -> np.ndarray:
+    return np.asarray(np.clip(values + 0.5, 0, 255), np.uint8)
+
+
+def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    shrinking = width * height < 0.5 * image.shape[0] * image.shape[1]
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
+
+
+def smooth_noise(rng: Random, width: int, height: int, cells: int) -> np.ndarray:
+    """H×W float32 noise of about unit deviation that varies over `cells` steps across the picture."""
+    coarse = rng.standard_normal((cells, cells), dtype=np.float32)
+    return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
+
+
+def over(front: Layer, backdrop: np.ndarray) -> np.ndarray:
+    weight = front.alpha.astype(np.float32) * np.float32(1 / 255)
+    return cv2.blendLinear(front.colour, backdrop, weight, 1 - weight)
+
+
+def bleed(layer: Layer) -> Layer:
+    """Spread the solid pixels' colours over the rest, so that the old backdrop is gone from the layer."""
+    height, width = layer.alpha.shape
+    solid = cv2.erode(cv2.compare(layer.alpha, np.array(250.0), cv2.CMP_GE), np.ones((3, 3), np.uint8))
+    # Thin parts have no solid core, and would otherwise take their colour from far away.
+    solid |= cv2.compare(layer.alpha, np.array(128.0), cv2.CMP_GE) & ~cv2.dilate(solid, np.ones((7, 7), np.uint8))
+    weighted = cv2.copyTo(cv2.cvtColor(layer.colour, cv2.COLOR_RGB2RGBA), solid)
+    small = resize(weighted.astype(np.float32), max(width // 3, 1), max(height // 3, 1))
+    spread = cv2.blur(small, (3, 3)) + 1e-2 * cv2.blur(small, (11, 11)) + 1e-5 * np.float32(cv2.mean(small))
+    filled = resize(to_bytes(255 * spread[..., :3] / (spread[..., 3:] + 1e-12)), width, height)
+    return Layer(cv2.copyTo(layer.colour, solid, filled), layer.alpha)
+
+
+def trim(layer: Layer, margin: int = 2) -> Layer:
+    x, y, width, height = cv2.boundingRect(layer.alpha)
+    window = np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
+    return Layer(np.ascontiguousarray(layer.colour[window]), np.ascontiguousarray(layer.alpha[window]))
+
+
+def cut_sides(layer: Layer) -> tuple[bool, bool, bool, bool]:
+    """Whether the subject runs off the layer's left, top, right and bottom."""
+    alpha = layer.alpha
+    left, top, right, bottom = (edge.mean() > 20 for edge in (alpha[:, 0], alpha[0], alpha[:, -1], alpha[-1]))
+    return left, top, right, bottom
