@@ -1,0 +1,1 @@
+"""Latency and quality, beside the peers. Runs from a checkout."""

@@ -1,0 +1,44 @@
+"""Where the time goes within lift."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+import lift
+from lift import contract, picture
+from lift.png import encode_png
+from lift.reading import read_photo
+from lift.upsample import apply_guide, learn_guide
+from models.tables import Row
+
+
+def stage_seconds(lifter: lift.Lifter, path: Path) -> dict[str, float]:
+    pipeline, marks = lifter._pipeline, {"": time.perf_counter()}
+    photo = read_photo(path, pipeline.threads)
+    marks["read"] = time.perf_counter()
+    photo.preview(contract.SIZE)
+    marks["shrink"] = time.perf_counter()
+    coarse = pipeline.look(photo).coarse
+    marks["network"] = time.perf_counter()
+    guide = learn_guide(photo, coarse, pipeline.edges)
+    marks["edge network"] = time.perf_counter()
+    if guide is None:
+        raise ValueError(f"{path}: the benchmark needs a photo with a subject")
+    matte = apply_guide(photo, guide, pipeline.threads)
+    marks["filter, colours"] = time.perf_counter()
+    encode_png(picture.of_cutout(photo, matte), pipeline.threads)
+    marks["PNG"] = time.perf_counter()
+    return dict(zip(list(marks)[1:], np.diff(list(marks.values())), strict=True))
+
+
+def stage_table(photos: dict[str, Path], rounds: int) -> list[Row]:
+    """Median milliseconds."""
+    lifter = lift.Lifter()
+    rows: list[Row] = []
+    for label, path in photos.items():
+        runs = [stage_seconds(lifter, path) for _ in range(rounds + 1)][1:]
+        rows.append({"photo": label, **{stage: 1000 * np.median([run[stage] for run in runs]) for stage in runs[0]}})
+    return rows

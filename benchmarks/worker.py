@@ -1,0 +1,32 @@
+"""Time a warm tool in a process of its own: worker.py lift|rembg. It runs in rembg's environment too.
+
+For each line of input, a JSON [photo, output], it makes the cutout and prints the seconds that took.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+
+def load(tool: str) -> Callable[[Path, Path], object]:
+    if tool == "lift":
+        import lift
+
+        lifter = lift.Lifter(min_confidence=0)
+        return lambda photo, output: lifter(photo).save(output, overwrite=True)
+    import rembg
+
+    session = rembg.new_session("u2net")
+    return lambda photo, output: output.write_bytes(rembg.remove(photo.read_bytes(), session=session))
+
+
+if __name__ == "__main__":
+    cut_out = load(sys.argv[1])
+    for line in sys.stdin:
+        started = time.perf_counter()
+        cut_out(*map(Path, json.loads(line)))
+        print(time.perf_counter() - started, flush=True)
