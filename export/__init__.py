@@ -1,0 +1,1 @@
+"""ONNX and Core ML export, and their verification. Runs from a checkout."""

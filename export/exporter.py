@@ -1,0 +1,100 @@
+"""Write each file of an export, and let it into the folder only once all have been verified."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import onnx
+
+from export import onnx_files, verify
+from export.parts import Part, edges_part, matting_part
+from export.verify import Case, ExportError, Tensors, Tolerance
+from lift import contract, devices
+from lift.model import Model
+from lift.strips import core_count
+from models.tables import Row
+
+FORMATS = ("fp32", "fp16", "int8", "coreml")
+FILE_NAMES = ("lift.onnx", "lift.fp16.onnx", "lift.int8.onnx", "lift.mlpackage", "edges.onnx")
+
+
+class Request(NamedTuple):
+    """`photos` are what exports are verified on, and int8 calibrated on. `shared_weights` is for the wheel."""
+
+    checkpoint: Path
+    formats: Sequence[str] = FORMATS
+    photos: Sequence[Path] = tuple(sorted(verify.SAMPLES.glob("*.jpg")))
+    compress: bool = False
+    shared_weights: bool = False
+
+
+def summary(path: Path, errors: dict[str, float]) -> dict[str, object]:
+    size = sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+    scores = [error for name, error in errors.items() if name in verify.SCORES]
+    row = {"file": path.name, "MB": size / 1e6, "mean error": f"{next(iter(errors.values())):.5f}"}
+    return row | ({"score error": f"{scores[0]:.5f}"} if scores else {})
+
+
+def verify_onnx(path: Path, part: Part, cases: Sequence[Case], tolerance: Tolerance) -> Row:
+    model = Model(path, part.terms, devices.CPU, core_count())
+    return summary(path, verify.verify(path.name, lambda inputs: model(**inputs), cases, tolerance))
+
+
+def export_onnx(part: Part, cases: Sequence[Case], request: Request, folder: Path) -> Iterator[Row]:
+    """Only the matting network is large enough to be worth other precisions."""
+    graph, path = onnx_files.trace(part), folder / f"{part.terms.name}.onnx"
+    is_matting = part.terms is contract.MATTE
+    onnx.save(onnx_files.with_half_size_weights(graph), path)
+    yield verify_onnx(path, part, cases, verify.FP32)
+    if is_matting and "fp16" in request.formats:
+        halved = onnx_files.in_fp16(graph)
+        onnx.save(
+            onnx_files.borrowing_weights(halved, path) if request.shared_weights else halved,
+            path.with_suffix(".fp16.onnx"),
+        )
+        yield verify_onnx(path.with_suffix(".fp16.onnx"), part, cases, verify.FP16)
+    if is_matting and "int8" in request.formats:
+        onnx_files.write_int8(graph, path.with_suffix(".int8.onnx"), [case.inputs for case in cases])
+        yield verify_onnx(path.with_suffix(".int8.onnx"), part, cases, verify.INT8)
+
+
+def export_core_ml(part: Part, cases: Sequence[Case], request: Request, folder: Path) -> Row:
+    from export import core_ml, neural_engine  # coremltools is slow to import, and absent on Windows
+
+    path = folder / f"{part.terms.name}.mlpackage"
+    core_ml.write_package(part, path, request.compress)
+    package = core_ml.Package(path)
+    if obstacles := neural_engine.obstacles(package.function):
+        raise ExportError(f"{path.name} would not run wholly on the Neural Engine: {'; '.join(obstacles)}")
+    errors = verify.verify(path.name, package, cases, verify.INT8 if request.compress else verify.FP16)
+    return {**summary(path, errors), "G multiply-adds": neural_engine.multiply_adds(package.function) / 1e9}
+
+
+def parts_with_cases(request: Request) -> Iterator[tuple[Part, list[Case]]]:
+    def with_cases(part: Part, feeds: Iterator[Tensors]) -> tuple[Part, list[Case]]:
+        return part, [verify.case_for(part, inputs) for inputs in feeds]
+
+    matting, cases = with_cases(matting_part(request.checkpoint), map(verify.matting_inputs, request.photos))
+    yield matting, cases
+    yield with_cases(edges_part(), map(verify.edges_inputs, cases))
+
+
+def export(request: Request, folder: Path) -> list[Row]:
+    """A row of figures for each file."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rows: list[Row] = []
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".unverified-") as staging:
+        for part, cases in parts_with_cases(request):
+            rows += export_onnx(part, cases, request, Path(staging))
+            if "coreml" in request.formats and part.terms is not contract.EDGES:
+                rows.append(export_core_ml(part, cases, request, Path(staging)))
+        # Files of an earlier export would otherwise be loaded beside ones from another checkpoint.
+        for name in FILE_NAMES:
+            shutil.rmtree(folder / name) if (folder / name).is_dir() else (folder / name).unlink(missing_ok=True)
+        for path in Path(staging).iterdir():
+            path.replace(folder / path.name)
+    return rows

@@ -1,0 +1,117 @@
+"""ONNX graphs in fp32, fp16 and int8."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+from onnxruntime import quantization
+from onnxruntime.transformers.float16 import convert_float_to_float16
+
+from export.parts import Part
+from lift import contract
+
+OPSET = 18
+# Smaller tensors are biases and constants: not worth rounding, and ONNX Runtime reads some while loading.
+LARGE_TENSOR = 2048
+
+
+def trace(part: Part) -> onnx.ModelProto:
+    """The fp32 graph, stamped with the contract."""
+    varying = [
+        {axis: torch.export.Dim.DYNAMIC for axis, size in enumerate(shape) if size is None}
+        for shape in part.terms.inputs.values()
+    ]
+    program = torch.onnx.export(
+        part.module,
+        part.example_inputs(),
+        input_names=list(part.terms.inputs),
+        output_names=list(part.terms.outputs),
+        dynamic_shapes=varying,
+        opset_version=OPSET,
+        verbose=False,
+    )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    graph = model.graph
+    # The exporter notes the source file and line of everything, with the exporting machine's paths.
+    for item in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        item.ClearField("metadata_props")
+    graph.ClearField("value_info")
+    onnx.helper.set_model_props(model, {contract.VERSION_KEY: contract.FORMAT_VERSION})
+    return model
+
+
+def large_tensors(model: onnx.ModelProto) -> list[onnx.TensorProto]:
+    floats = (tensor for tensor in model.graph.initializer if tensor.data_type != onnx.TensorProto.INT8)
+    return [tensor for tensor in floats if np.prod(tensor.dims) >= LARGE_TENSOR]
+
+
+def with_half_size_weights(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Still fp32 arithmetic; the weights are stored in fp16, as in the checkpoint, and widened on loading."""
+    model = copy.deepcopy(model)
+    for tensor in large_tensors(model):
+        name = tensor.name
+        tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), f"{name}.fp16"))
+        model.graph.node.insert(0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
+    return model
+
+
+def in_fp16(model: onnx.ModelProto) -> onnx.ModelProto:
+    """fp16 arithmetic between fp32 inputs and outputs."""
+    rounded = copy.deepcopy(model)
+    # Rounded here, as in the fp32 file, because the converter rounds the smallest weights another way.
+    for tensor in large_tensors(rounded):
+        tensor.raw_data = numpy_helper.to_array(tensor).astype(np.float16).astype(np.float32).tobytes()
+    halved: onnx.ModelProto = convert_float_to_float16(rounded, keep_io_types=True, op_block_list=[])
+    # The converter appends its casts, but a valid graph lists each node before its users.
+    input_names = {value.name for value in halved.graph.input}
+    halved.graph.node.sort(key=lambda node: input_names.isdisjoint(node.input))
+    return halved
+
+
+def borrowing_weights(model: onnx.ModelProto, lender: Path) -> onnx.ModelProto:
+    """Point the weights at their copies inside another file, so that the wheel holds them once."""
+    model, content, offset = copy.deepcopy(model), lender.read_bytes(), 0
+    for tensor in large_tensors(model):
+        offset = content.index(tensor.raw_data, offset)
+        onnx.external_data_helper.set_external_data(tensor, lender.name, offset, len(tensor.raw_data))
+        tensor.ClearField("raw_data")
+    return model
+
+
+class Calibration(quantization.CalibrationDataReader):
+    def __init__(self, feeds: Iterable[dict[str, np.ndarray]]) -> None:
+        self.feeds = iter(feeds)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.feeds, None)
+
+
+def write_int8(model: onnx.ModelProto, path: Path, feeds: Iterable[dict[str, np.ndarray]]) -> None:
+    """Quantise the convolutions that hold the arithmetic. Weights use 7 bits: 8 saturate on x86 without VNNI."""
+    sizes = {tensor.name: tensor.dims for tensor in model.graph.initializer}
+
+    def is_heavy(node: onnx.NodeProto) -> bool:
+        return (
+            node.op_type == "Conv"
+            and "encoder" in node.input[1]
+            and ".se." not in node.input[1]
+            and sizes[node.input[1]][1] > 3
+        )
+
+    quantization.quantize_static(
+        copy.deepcopy(model),
+        path,
+        Calibration(feeds),
+        nodes_to_quantize=[node.name for node in model.graph.node if is_heavy(node)],
+        per_channel=True,
+        reduce_range=True,
+        activation_type=quantization.QuantType.QUInt8,
+    )
+    onnx.save(with_half_size_weights(onnx.load(path)), path)
