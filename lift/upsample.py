@@ -26,6 +26,7 @@ COARSE_MARGIN = 6
 CLEAR, SOLID = 0.03, 0.97
 UNDECIDED = 128
 REMAP_COLUMNS = 1024
+STRIP_PIXELS = 1_000_000  # few of them are on the edge
 
 
 class Guide(NamedTuple):
@@ -125,7 +126,7 @@ def apply_guide(photo: Photo, guide: Guide, threads: int) -> Matte:
         nearby = (sample(field, window, x[soft], y[soft]) for field in (front, back))
         return at[soft], own_colours(seen.take(soft, axis=0), alpha[soft], *nearby)
 
-    soft, colours = zip(*map_strips(refine, area.height, area.width, threads, pixels=1_000_000), strict=True)
+    soft, colours = zip(*map_strips(refine, area.height, area.width, threads, STRIP_PIXELS), strict=True)
     if photo.alpha is not None:
         np.minimum(matte.alpha, photo.alpha, out=matte.alpha)
     return Matte(matte.alpha, np.concatenate(soft), np.concatenate(colours))

@@ -1,0 +1,37 @@
+import json
+from collections import Counter
+
+import pytest
+
+from benchmarks import latency, quality, rating
+from lift.model import SHIPPED
+
+
+def test_quality_scores_sets_with_and_without_subjects(training_data, tmp_path):
+    quality.main(
+        [str(training_data / "duts"), str(training_data / "textures"), "--every", "20", "--out", str(tmp_path)]
+    )
+    tables = json.loads((tmp_path / "quality.json").read_text())
+    assert tables["duts"][0]["iou"] > 0.8 and tables["textures"][0]["refused"] == 1
+    assert (tmp_path / "worst-duts.jpg").exists()
+
+
+def test_latency_writes_json_and_a_chart(tmp_path):
+    latency.main(
+        ["--sections", "warm", "command", "stages", "--megapixels", "0.1", "--rounds", "1", "--out", str(tmp_path)]
+    )
+    tables = json.loads((tmp_path / "latency.json").read_text())
+    assert list(tables) == ["machine", "warm", "command", "stages, median ms"]
+    assert (tmp_path / "latency.png").exists()
+
+
+def test_the_rating_page_is_blind_and_votes_go_to_the_right_model(folder):
+    rating.main(["page", ".", "--models", "lift", str(SHIPPED), "--out", ".rating"])
+    key = json.loads((folder / ".rating" / "key.json").read_text())
+    assert "lift" not in (folder / ".rating" / "page" / "index.html").read_text()
+    ballot = folder / "votes.json"
+    ballot.write_text(json.dumps(["left" if key[0]["left"] == "lift" else "right", "same"]), "utf-8-sig")
+    assert rating.tally(key, [ballot]) == Counter({"lift": 1, "same": 1})
+    ballot.write_text('["left"]')
+    with pytest.raises(SystemExit, match="not a list of 2 votes"):
+        rating.tally(key, [ballot])

@@ -1,0 +1,62 @@
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from PIL import Image
+
+import lift
+from lift import cli
+from tests.support import SAMPLES, write_disc_set
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def lifter():
+    return lift.Lifter()
+
+
+@pytest.fixture(scope="session")
+def ungated():
+    return lift.Lifter(min_confidence=0)
+
+
+@pytest.fixture(scope="session")
+def astronaut():
+    return np.asarray(Image.open(SAMPLES / "astronaut.jpg"))
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The working folder, holding subject.jpg and empty.jpg, which has no subject."""
+    shutil.copy(SAMPLES / "astronaut.jpg", tmp_path / "subject.jpg")
+    shutil.copy(SAMPLES / "gravel.jpg", tmp_path / "empty.jpg")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the command, and return its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        try:
+            status = cli.run([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def training_data(tmp_path_factory):
+    """Tiny stand-ins for the training sets, with photos on both sides of the split."""
+    root = tmp_path_factory.mktemp("train")
+    write_disc_set(root / "duts", 40)
+    (root / "textures" / "images").mkdir(parents=True)
+    for index in range(40):
+        shutil.copy(SAMPLES / "gravel.jpg", root / "textures" / "images" / f"{index}.jpg")
+    return root

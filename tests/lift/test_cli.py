@@ -1,0 +1,88 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from lift.jobs import plan
+from tests.support import opened
+
+
+def files(folder):
+    return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
+
+
+def test_writes_beside_the_photo_and_reports_json(command, folder):
+    status, out, _ = command("subject.jpg", "--json")
+    record, image = json.loads(out), Image.open("subject-cutout.png")
+    assert status == 0 and image.mode == "RGBA"
+    assert record.pop("confidence") > 0.5 and tuple(record.pop("box")) == image.getbbox()
+    assert record == {"input": "subject.jpg", "output": "subject-cutout.png", "found": True}
+
+
+def test_mask(command, folder):
+    assert command("subject.jpg", "--mask", "-o", "matte.png")[0] == 0
+    assert Image.open("matte.png").mode == "L"
+
+
+def test_no_subject_writes_nothing(command, folder):
+    status, out, error = command("empty.jpg", "--json")
+    assert status == 3 and "confidence 0." in error and "--min-confidence" in error
+    assert json.loads(out)["found"] is False and files(folder) == ["empty.jpg", "subject.jpg"]
+
+
+def test_bad_input_is_one_line_even_with_a_hostile_name(command, folder):
+    Path("two\nlines\x1b[2J.jpg").write_text("text")
+    status, _, error = command("two\nlines\x1b[2J.jpg")
+    assert status == 1 and error.count("\n") == 1 and "\x1b" not in error and "not a JPEG" in error
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["", "subject.jpg -o out.xyz", "subject.jpg --min-confidence 2", "subject.jpg empty.jpg -o one.png", "- --json"],
+)
+def test_wrong_usage(command, folder, arguments):
+    assert command(*arguments.split())[0] == 2
+
+
+def test_overwriting(command, folder):
+    Path("out.png").write_text("mine")
+    assert command("subject.jpg", "-o", "out.png")[0] == 1 and Path("out.png").read_text() == "mine"
+    assert command("subject.jpg", "-o", "out.png", "--overwrite")[0] == 0 and Image.open("out.png").size == (512, 512)
+    assert "is an input" in command("subject.jpg", "-o", "subject.jpg", "--overwrite")[2]
+
+
+def test_pipes(folder):
+    done = subprocess.run(
+        [sys.executable, "-m", "lift", "-"], input=Path("subject.jpg").read_bytes(), capture_output=True
+    )
+    assert done.returncode == 0 and not done.stderr and opened(done.stdout).mode == "RGBA"
+
+
+def test_a_batch_mirrors_folders_survives_bad_files_and_resumes(command, folder):
+    Path("photos/deep").mkdir(parents=True)
+    for name in ("a.jpg", "a.png", "deep/no suffix"):
+        shutil.copy("subject.jpg", f"photos/{name}")
+    for name in ("broken.jpg", "notes.txt", ".hidden.jpg"):
+        Path("photos", name).write_text("text")
+    status, _, error = command("photos", "subject.jpg", "empty.jpg", "-o", "photos/out")
+    expected = ["a.jpg-cutout.png", "a.png-cutout.png", "deep/no suffix-cutout.png", "subject-cutout.png"]
+    assert status == 1 and files("photos/out") == expected
+    assert "broken.jpg" in error and "4 lifted, 0 already done, 1 with no subject, 1 failed" in error
+    Path("photos/broken.jpg").unlink()
+    status, _, error = command("photos", "subject.jpg", "-o", "photos/out")
+    assert status == 0 and "0 lifted, 4 already done" in error and files("photos/out") == expected
+
+
+@given(
+    st.sets(st.tuples(*map(st.sampled_from, (["x", "y"], ["a", "A", "a.jpg", "b"], [".jpg", ".png", ""]))), min_size=1)
+)
+def test_no_two_photos_share_an_output(names):
+    sources = {Path("/nowhere", place, stem + suffix) for place, stem, suffix in names}
+    jobs = plan(sorted(sources), Path("out"), "-cutout.png")
+    assert len({str(job.target).casefold() for job in jobs}) == len(sources)

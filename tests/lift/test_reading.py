@@ -1,0 +1,130 @@
+import io
+import struct
+
+import numpy as np
+import pillow_heif
+import png
+import pytest
+from PIL import Image, ImageOps, PngImagePlugin
+
+from lift import LiftError, colour
+from lift.png import SIGNATURE, chunk
+from lift.reading import read_photo
+from tests.support import difference, encoded, quadrants, swapped_profile
+
+pillow_heif.register_heif_opener()
+FORMATS = ["JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "GIF"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_reads_by_content_whatever_the_name(format, tmp_path):
+    path = tmp_path / "фото 写真.txt"
+    path.write_bytes(encoded(quadrants(), format))
+    assert difference(read_photo(path).pixels, quadrants()) < 8
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientation_is_applied_exactly_once(format, orientation):
+    stored = Image.fromarray(quadrants())
+    stored.getexif()[0x0112] = orientation
+    content = encoded(quadrants(), format, exif=stored.getexif().tobytes())
+    for source in (content, Image.open(io.BytesIO(content))):
+        assert difference(read_photo(source).pixels, ImageOps.exif_transpose(stored)) < 8
+
+
+@pytest.mark.parametrize("orientation", range(5, 9))
+def test_a_photo_of_many_strips_is_turned_whole(orientation):
+    stored = Image.fromarray(np.random.default_rng(0).integers(0, 256, (701, 903, 4), np.uint8))
+    stored.getexif()[0x0112] = orientation
+    photo = read_photo(stored, threads=2)
+    assert np.array_equal(np.dstack([photo.pixels, photo.alpha]), ImageOps.exif_transpose(stored))
+
+
+@pytest.mark.parametrize(("mode", "options"), [("L", {}), ("CMYK", {}), ("RGB", {"progressive": True})])
+def test_kinds_of_jpeg(mode, options):
+    image = Image.fromarray(quadrants()).convert(mode)
+    assert difference(read_photo(encoded(image, "JPEG", **options)).pixels, image.convert("RGB")) < 8
+
+
+def test_a_jpeg_with_a_second_picture_is_its_first():
+    content = encoded(quadrants(), "MPO", save_all=True, append_images=[Image.new("L", (16, 12))])
+    assert difference(read_photo(content).pixels, quadrants()) < 8
+
+
+@pytest.mark.parametrize(
+    ("format", "dtype", "peak"), [("PNG", "u2", 65535), ("TIFF", ">u2", 65535), ("TIFF", "f4", 7.5)]
+)
+def test_deep_grey_is_scaled(format, dtype, peak):
+    ramp = np.linspace(0, 1, 256)[None]
+    assert difference(read_photo(encoded((ramp * peak).astype(dtype), format)).pixels[..., 0], ramp * 255) < 0.5
+
+
+@pytest.mark.parametrize(("depth", "grey"), [(2, True), (4, True), (8, True), (16, True), (8, False), (16, False)])
+def test_a_png_colour_key_is_transparent(depth, grey):
+    top, channels, content = 2**depth - 1, 1 if grey else 3, io.BytesIO()
+    writer = png.Writer(2, 1, greyscale=grey, bitdepth=depth, transparent=(top // 3,) * channels)
+    writer.write(content, [[top // 3] * channels + [top] * channels])
+    assert read_photo(content.getvalue()).alpha.tolist() == [[0, 255]]
+
+
+def test_hdr_is_tone_mapped():
+    # In PQ, 0.38 is a mid grey, 0.58 a white page and 0.75 a 1000-nit highlight.
+    signal = (255 * np.array([0, 0.38, 0.58, 0.75])).astype(np.uint8).repeat(16)
+    content = encoded(np.broadcast_to(signal[:, None], (16, 64, 3)).copy(), "AVIF", quality=100)
+    at = content.index(b"colrnclx") + 8
+    photo = read_photo(content[:at] + struct.pack(">HH", 9, colour.PQ) + content[at + 4 :])
+    black, grey, white, highlight = photo.pixels[8, 8::16, 1]
+    assert black == 0 and 90 < grey < 125 and 220 < white < highlight < 255
+
+
+def test_unreadable_metadata_is_not_fatal():
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Raw profile type exif", "\nexif\n   8\nnot hex at all")
+    photo = read_photo(encoded(quadrants(), "PNG", pnginfo=text, icc_profile=b"not a profile"))
+    assert np.array_equal(photo.pixels, quadrants()) and photo.profile is None
+
+
+def test_a_profile_for_other_pixels_is_dropped():
+    grey = Image.fromarray(quadrants()).convert("L")
+    assert difference(read_photo(encoded(grey, "PNG", icc_profile=swapped_profile())).pixels, grey.convert("RGB")) == 0
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_truncated_file_gets_one_line(format, astronaut, tmp_path):
+    content, path = encoded(astronaut[:200, :200], format), tmp_path / "cut"
+    path.write_bytes(content[: len(content) * 2 // 3])
+    with pytest.raises(LiftError, match=r"^\S*cut: [^\n]*damaged[^\n]*$"):
+        read_photo(path)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (b"", "empty"),
+        (b"Dear reader, this is text.", "not a JPEG, PNG"),
+        ("missing.jpg", "missing.jpg: No such file"),
+        (np.zeros((4, 4, 3), np.float32), "uint8, got .* float32"),
+        (np.zeros((3, 4, 4), np.uint8), "height x width x 3"),
+        (np.zeros((0, 4, 3), np.uint8), "no pixels"),
+        (None, "wanted a path"),
+    ],
+)
+def test_bad_input_names_its_cause(source, message):
+    with pytest.raises(LiftError, match=message):
+        read_photo(source)
+
+
+def test_too_many_pixels_are_refused_from_the_header():
+    limit = Image.MAX_IMAGE_PIXELS
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 20000, 13000, 8, 2, 0, 0, 0))
+    with pytest.raises(LiftError, match="20000x13000 is over the limit of 256 megapixels"):
+        read_photo(SIGNATURE + header + chunk(b"IDAT", b""))
+    assert limit == Image.MAX_IMAGE_PIXELS
+
+
+@pytest.mark.parametrize("format", ["TIFF", "PNG", "GIF"])
+def test_pillows_own_lower_limit_does_not_apply(format, monkeypatch):
+    content = encoded(quadrants(), format)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert np.array_equal(read_photo(content).pixels, quadrants())

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models.metrics import edge_band, score, summarise
+
+TRUTH = np.pad(np.ones((100, 100), np.float32), 50)
+
+
+def test_a_known_overlap():
+    figures = summarise([score(np.roll(TRUTH, 25, axis=1), TRUTH)])
+    expected = {"iou": 0.6, "precision": 0.75, "recall": 0.75, "mae": 0.125, "max_f": 0.75}
+    assert {name: figures[name] for name in expected} == pytest.approx(expected)
+
+
+def test_the_edge_band_is_half_a_percent_each_side():
+    assert edge_band(TRUTH).sum() == 102**2 - 98**2
+
+
+@given(st.floats(0.05, 1), st.integers(0, 99))
+def test_noise_makes_every_figure_worse(amount, seed):
+    noisy = (1 - amount) * TRUTH + amount * np.random.default_rng(seed).random(TRUTH.shape)
+    perfect, worse = score(TRUTH, TRUTH), score(noisy, TRUTH)
+    assert perfect.s_measure == pytest.approx(1) and perfect.mae == perfect.edge_error == 0
+    assert 0 <= worse.s_measure < 1 and worse.mae > 0 and worse.edge_error > 0

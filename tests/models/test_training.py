@@ -1,0 +1,70 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.torch import save_file
+
+from lift import LiftError
+from models import train, train_edges
+from models.checkpoint import SHIPPED, load_checkpoint
+from models.data.compose import compose
+from models.data.layer import Layer
+from models.data.samples import TrainingMix
+from models.edge_network import EdgeNetwork
+from models.network import LiftNetwork
+from models.resize import Resize
+
+
+@given(st.integers(0, 10**6))
+def test_samples_are_well_formed_and_repeatable(training_data, seed):
+    mix = TrainingMix(training_data)
+    sample, again = (mix(np.random.default_rng(seed), 128) for _ in range(2))
+    assert sample.layer.colour.shape == (128, 128, 3) and sample.layer.alpha.dtype == np.uint8
+    assert sample.has_subject == sample.layer.alpha.any()
+    assert np.array_equal(sample.layer.colour, again.layer.colour)
+
+
+@given(st.integers(0, 10**6))
+def test_a_composites_alpha_is_exact(seed):
+    rng = np.random.default_rng(seed)
+    red = Layer(np.full((40, 40, 3), (200, 0, 0), np.uint8), np.pad(rng.integers(0, 256, (30, 30), np.uint8), 5))
+    scene = compose(rng, [red], np.zeros((64, 64, 3), np.uint8))
+    assert np.corrcoef(scene.colour[..., 0].ravel(), scene.alpha.ravel())[0, 1] > 0.999
+
+
+def test_the_resize_gradient_is_right():
+    features = torch.rand(1, 2, 5, 5, dtype=torch.double, requires_grad=True)
+    assert torch.autograd.gradcheck(Resize(1.6), features)
+
+
+def test_training_resumes_and_writes_a_checkpoint(training_data, tmp_path):
+    arguments = [
+        str(training_data),
+        "--out",
+        str(tmp_path),
+        "--batch",
+        "2",
+        "--start-from",
+        str(SHIPPED / "lift.safetensors"),
+    ]
+    train.main([*arguments, "--minutes", "0.0001"])
+    first = json.loads((tmp_path / "log.jsonl").read_text().splitlines()[-1])
+    train.main([*arguments, "--minutes", str(first["minutes"] + 0.001)])
+    second = json.loads((tmp_path / "log.jsonl").read_text().splitlines()[-1])
+    assert second["steps"] > first["steps"] > 0
+    trained, shipped = (load_checkpoint(LiftNetwork(), folder / "lift.safetensors") for folder in (tmp_path, SHIPPED))
+    assert not torch.equal(trained.fine_draft.weight, shipped.fine_draft.weight)
+
+
+def test_the_edge_network_trains(training_data, tmp_path):
+    train_edges.main([str(training_data), "--out", str(tmp_path), "--batch", "4", "--scenes", "6", "--minutes", "0.01"])
+    assert load_checkpoint(EdgeNetwork(), tmp_path / "edges.safetensors").head.weight.any()
+
+
+def test_a_checkpoint_of_another_version_is_refused(tmp_path):
+    save_file({"weight": torch.zeros(1)}, tmp_path / "new", {"format_version": "99", "network": "EdgeNetwork"})
+    with pytest.raises(LiftError, match="99"):
+        load_checkpoint(EdgeNetwork(), tmp_path / "new")
