@@ -44,7 +44,7 @@ def scene(rng: Random, mix: TrainingMix, hairy: bool, extent: int) -> tuple[np.n
 
 
 def mattes(photo: np.ndarray, lifter: lift.Lifter, contenders: dict[str, Contender]) -> dict[str, np.ndarray]:
-    coarse = lifter._pipeline.look(Photo(photo)).coarse / np.float32(255)
+    coarse = lifter._pipeline.look(Photo(photo)).coarse.matte / np.float32(255)
     answers = {name: contender(photo).alpha for name, contender in contenders.items()}
     return {**answers, "lift, bilinear": cv2.resize(coarse, (WIDTH, HEIGHT))}
 

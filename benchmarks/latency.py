@@ -12,11 +12,12 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from benchmarks.report import Report
-from benchmarks.stages import stage_table
+from benchmarks.server import load_row, overhead_table
+from benchmarks.stages import stage_table, style_table
 from benchmarks.versus_rembg import Match
 from models.tables import Row
 
-SECTIONS = ("warm", "command", "stages", "folder", "growth", "devices")
+SECTIONS = ("warm", "command", "stages", "folder", "growth", "styles", "server", "devices")
 SAMPLE = Path(__file__).parents[1] / "samples" / "astronaut.jpg"
 
 
@@ -79,6 +80,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
             sources = {f"{size} MP": photo_at(options.photo, size, scratch) for size in (30, 60, 120)}
             sources |= {f"{count} of 0.2 MP": alone.folder_of(small, count) for count in (100, 1000)}
             report.add("growth", [alone.cold(label, source, 1) for label, source in sources.items()])
+        if "styles" in options.sections:
+            report.add("styles, 12 MP", style_table(photo_at(options.photo, 12, scratch), options.rounds))
+        if "server" in options.sections:
+            report.add("server", overhead_table(photos, options.rounds))
+            subjects = [SAMPLE, SAMPLE.with_stem("coffee"), photo_at(options.photo, 2, scratch)]
+            report.add("server under load", [load_row(subjects, SAMPLE.with_stem("gravel"))])
     if "devices" in options.sections:
         from benchmarks.per_device import device_table  # imports torch, whose threads would disturb the rest
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import lift
+from benchmarks.timing import in_turn, milliseconds, seconds_for
 from lift import contract, picture
 from lift.png import encode_png
 from lift.reading import read_photo
@@ -21,7 +24,7 @@ def stage_seconds(lifter: lift.Lifter, path: Path) -> dict[str, float]:
     marks["read"] = time.perf_counter()
     photo.preview(contract.SIZE)
     marks["shrink"] = time.perf_counter()
-    coarse = pipeline.look(photo).coarse
+    coarse = pipeline.closer_if_small(photo, pipeline.look(photo).coarse)
     marks["network"] = time.perf_counter()
     guide = learn_guide(photo, coarse, pipeline.edges)
     marks["edge network"] = time.perf_counter()
@@ -42,3 +45,31 @@ def stage_table(photos: dict[str, Path], rounds: int) -> list[Row]:
         runs = [stage_seconds(lifter, path) for _ in range(rounds + 1)][1:]
         rows.append({"photo": label, **{stage: 1000 * np.median([run[stage] for run in runs]) for stage in runs[0]}})
     return rows
+
+
+def style_table(path: Path, rounds: int) -> list[Row]:
+    """The whole job in each style. A background picture is read afresh each time, and is as large as the photo."""
+    lifter = lift.Lifter()
+    styles: dict[str, dict[str, Any]] = {
+        "plain": {},
+        "crop": {"crop": True, "margin": 0.05},
+        "size": {"size": (2000, 2000)},
+        "colour": {"background": "white"},
+        "picture": {"background": path},
+        "blur": {"background": "blur"},
+        "shadow": {"shadow": True},
+        "sticker": {"sticker": True},
+        "invert": {"invert": True},
+    }
+
+    def finish(options: dict[str, Any]) -> bytes:
+        return lifter(path).encode(style=lift.Style(**options))
+
+    seconds = in_turn(
+        {name: partial(seconds_for, partial(finish, options)) for name, options in styles.items()}, rounds
+    )
+    plain = np.median(seconds["plain"])
+    return [
+        {"style": name, **milliseconds(times), "times plain": np.median(times) / plain}
+        for name, times in seconds.items()
+    ]

@@ -17,6 +17,12 @@ from models.tables import Row
 LIFT = [sys.executable, "-m", "lift", "--min-confidence", "0", "--overwrite"]
 
 
+def rembg_bin(peers: Path) -> Path:
+    """Where rembg's programs are. Also tells them where their model is, so that they download nothing."""
+    os.environ["U2NET_HOME"] = str(peers.absolute())
+    return peers.absolute() / "venv" / "bin"
+
+
 def compared(seconds: dict[str, list[float]]) -> dict[str, float]:
     row = {name: value for tool, times in seconds.items() for name, value in milliseconds(times, f"{tool} ").items()}
     if "rembg" in seconds:
@@ -29,9 +35,7 @@ class Match:
 
     def __init__(self, peers: Path | None, scratch: Path, rounds: int) -> None:
         self.scratch, self.rounds = scratch, rounds
-        self.rembg_bin = peers.absolute() / "venv" / "bin" if peers else None
-        if peers:
-            os.environ["U2NET_HOME"] = str(peers.absolute())
+        self.rembg_bin = rembg_bin(peers) if peers else None
 
     def warm(self, photos: dict[str, Path]) -> list[Row]:
         pythons = {"lift": Path(sys.executable)} | ({"rembg": self.rembg_bin / "python"} if self.rembg_bin else {})

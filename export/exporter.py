@@ -11,7 +11,7 @@ from typing import NamedTuple
 import onnx
 
 from export import onnx_files, verify
-from export.parts import Part, edges_part, matting_part
+from export.parts import Part, edges_part, matting_part, touch_part
 from export.verify import Case, ExportError, Tensors, Tolerance
 from lift import contract, devices
 from lift.model import Model
@@ -19,7 +19,15 @@ from lift.strips import core_count
 from models.tables import Row
 
 FORMATS = ("fp32", "fp16", "int8", "coreml")
-FILE_NAMES = ("lift.onnx", "lift.fp16.onnx", "lift.int8.onnx", "lift.mlpackage", "edges.onnx")
+FILE_NAMES = (
+    "lift.onnx",
+    "lift.fp16.onnx",
+    "lift.int8.onnx",
+    "lift.mlpackage",
+    "edges.onnx",
+    "touch.onnx",
+    "touch.mlpackage",
+)
 
 
 class Request(NamedTuple):
@@ -81,6 +89,10 @@ def parts_with_cases(request: Request) -> Iterator[tuple[Part, list[Case]]]:
     matting, cases = with_cases(matting_part(request.checkpoint), map(verify.matting_inputs, request.photos))
     yield matting, cases
     yield with_cases(edges_part(), map(verify.edges_inputs, cases))
+    # A touch network only fits the encoder that it was trained on.
+    touch = request.checkpoint.with_name("touch.safetensors")
+    if touch.exists():
+        yield with_cases(touch_part(touch), map(verify.touch_inputs, cases))
 
 
 def export(request: Request, folder: Path) -> list[Row]:

@@ -58,6 +58,11 @@ def batch_norm(x: Tensor, mean: Tensor, variance: Tensor, gamma: Tensor, beta: T
     return functional.batch_norm(x, mean, variance, gamma, beta, eps=float(epsilon))
 
 
+def slice_by_index(x: Tensor, begin: list[int], end: list[int], end_mask: list[bool]) -> Tensor:
+    ranges = zip(begin, end, end_mask, strict=True)
+    return x[tuple(slice(first, None if to_the_end else last) for first, last, to_the_end in ranges)]
+
+
 OPS: dict[str, Callable[..., Tensor]] = {
     "add": lambda x, y: x + y,
     "avg_pool": avg_pool,
@@ -71,8 +76,10 @@ OPS: dict[str, Callable[..., Tensor]] = {
     "real_div": lambda x, y: x / y,
     "reduce_mean": lambda x, axes, keep_dims: x.mean(axes, keepdim=keep_dims),
     "relu": lambda x: x.relu(),
+    "reduce_sum": lambda x, axes, keep_dims: x.sum(axes, keepdim=keep_dims),
     "sigmoid": lambda x: x.sigmoid(),
     "silu": lambda x: functional.silu(x),
+    "slice_by_index": slice_by_index,
     "sub": lambda x, y: x - y,
     "upsample_bilinear": upsample_bilinear,
 }

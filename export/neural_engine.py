@@ -14,7 +14,17 @@ from coremltools.converters.mil.mil import types
 from export.mil import is_constant
 
 ELEMENTWISE = {"add", "sub", "mul", "real_div", "relu", "sigmoid", "silu", "batch_norm"}
-ACCEPTED = ELEMENTWISE | {"avg_pool", "concat", "conv", "matmul", "pixel_shuffle", "reduce_mean", "upsample_bilinear"}
+ACCEPTED = ELEMENTWISE | {
+    "avg_pool",
+    "concat",
+    "conv",
+    "matmul",
+    "pixel_shuffle",
+    "reduce_mean",
+    "reduce_sum",
+    "slice_by_index",
+    "upsample_bilinear",
+}
 LONGEST_AXIS = 16384
 LARGEST_KERNEL = 13
 LARGEST_POOLED_MAP = 128 * 128

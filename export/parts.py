@@ -12,6 +12,7 @@ from lift import contract
 from models.checkpoint import SHIPPED, load_checkpoint
 from models.edge_network import EdgeNetwork
 from models.network import LiftNetwork
+from models.touch_network import TouchNetwork
 
 EXAMPLE_SIDE = 256
 
@@ -30,8 +31,8 @@ class Matting(nn.Module):
         self.network = network
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
-        prediction = self.network(image)
-        return prediction.matte.sigmoid(), prediction.subject.sigmoid()
+        prediction, features = self.network.with_features(image)
+        return prediction.matte.sigmoid(), prediction.subject.sigmoid(), *features
 
 
 def matting_part(checkpoint: Path = SHIPPED / "lift.safetensors") -> Part:
@@ -40,3 +41,7 @@ def matting_part(checkpoint: Path = SHIPPED / "lift.safetensors") -> Part:
 
 def edges_part(checkpoint: Path = SHIPPED / "edges.safetensors") -> Part:
     return Part(contract.EDGES, load_checkpoint(EdgeNetwork(), checkpoint))
+
+
+def touch_part(checkpoint: Path = SHIPPED / "touch.safetensors") -> Part:
+    return Part(contract.TOUCH, load_checkpoint(TouchNetwork(), checkpoint))

@@ -13,6 +13,7 @@ from export.parts import Part
 from lift import contract
 from lift.decide import decide
 from lift.model import to_planes
+from lift.prompt import Prompt, draw_prompt, shrink_matte
 from lift.reading import read_photo
 
 Tensors = dict[str, np.ndarray]
@@ -38,7 +39,7 @@ class Tolerance(NamedTuple):
 FP32 = Tolerance(mean=0.001, score=0.005)
 FP16 = Tolerance(mean=0.002, score=0.01)
 INT8 = Tolerance(mean=0.03, score=0.15)
-SCORES = ("confidence",)
+SCORES = ("confidence", "scores")
 
 
 def case_for(part: Part, inputs: Tensors) -> Case:
@@ -55,6 +56,12 @@ def edges_inputs(matting: Case) -> Tensors:
     """Not square, and not the size that the graph was traced at."""
     coarse = to_planes(decide(matting.expected["alpha"][0, 0])) / 255
     return {"image": matting.inputs["image"][..., 32:-32].copy(), "coarse": coarse[..., 32:-32].copy()}
+
+
+def touch_inputs(matting: Case) -> Tensors:
+    coarse = decide(matting.expected["alpha"][0, 0])
+    prompt = draw_prompt(Prompt(include=((0.4, 0.4),)), shrink_matte(coarse))
+    return {"prompt": prompt[None], **{name: matting.expected[name] for name in contract.FEATURES}}
 
 
 def verify(

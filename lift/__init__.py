@@ -2,6 +2,8 @@
 
 from lift.errors import LiftError, NoSubjectError
 from lift.lifter import Lifter, lift
-from lift.result import Result
+from lift.result import Instance, Result
+from lift.style import Style
+from lift.tracking import Frame
 
-__all__ = ["LiftError", "Lifter", "NoSubjectError", "Result", "lift"]
+__all__ = ["Frame", "Instance", "LiftError", "Lifter", "NoSubjectError", "Result", "Style", "lift"]

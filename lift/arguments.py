@@ -3,87 +3,130 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from lift import values
 from lift.devices import DEVICES
+from lift.errors import LiftError
 from lift.jobs import STREAM
 from lift.lifter import MIN_CONFIDENCE
-from lift.writing import FORMATS
+from lift.style import Style
+from lift.writing import CLIP_FORMATS, FORMATS
 
+ALL_FORMATS = list(dict.fromkeys([*FORMATS, *CLIP_FORMATS]))
 EPILOG = """other commands:
   lift devices          list the devices that work here
+  lift serve            touch and hold in the browser
 
 exit status: 0 lifted, 1 error, 2 wrong usage, 3 no subject"""
 
 
-def fraction(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1")
-    return float(text)
+def typed(parse: Callable[[str], object]) -> Callable[[str], object]:
+    """argparse would replace a ValueError's message with one that says less."""
 
+    def checked(text: str) -> object:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
 
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not 1 or more")
-    return int(text)
+    return checked
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("model")
-    group.add_argument(
-        "--min-confidence",
-        type=fraction,
-        default=MIN_CONFIDENCE,
-        metavar="0..1",
-        help="under this there is no subject (default: %(default)s)",
-    )
-    group.add_argument("--model", type=Path, help="an exported ONNX file, or its folder")
-    group.add_argument("--device", choices=["auto", *DEVICES], default="auto")
-    group.add_argument("--threads", type=count, help="how many cores to use")
+    add = parser.add_argument_group("model").add_argument
+    gate = "under this there is no subject (default: %(default)s)"
+    add("--min-confidence", type=typed(values.fraction), default=MIN_CONFIDENCE, metavar="0..1", help=gate)
+    add("--model", type=Path, help="an exported ONNX file, or its folder")
+    add("--device", choices=["auto", *DEVICES], default="auto")
+    add("--threads", type=typed(values.count), help="how many cores to use")
+
+
+def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("which subject (in pixels of the upright photo)").add_argument
+    add("--instances", action="store_true", help="a file for each separate subject, numbered from the largest")
+    add("--at", type=typed(values.point), action="append", default=[], metavar="X,Y", help="what is here; repeatable")
+    add("--not-at", type=typed(values.point), action="append", default=[], metavar="X,Y", help="but not what is here")
+    add("--box", type=typed(values.box), metavar="L,T,R,B", help="what this box is around")
+
+
+def add_style_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the finished picture").add_argument
+    add("--mask", action="store_true", help="the greyscale matte")
+    add("--crop", action="store_true", help="cut the canvas down to the subject")
+    add("--margin", type=typed(values.share), default=0.0, metavar="N%", help="room around a cropped subject")
+    add("--size", type=typed(values.size), metavar="WxH", help="fit the subject, centred, on a canvas of this size")
+    add("--background", metavar="COLOUR|FILE|blur", help="put the subject on this")
+    add("--shadow", action="store_true", help="add a soft drop shadow")
+    add("--sticker", action="store_true", help="crop, and add a white outline")
+    add("--invert", action="store_true", help="keep the background instead")
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="lift",
-        description="Take the subject out of a photo.",
+        usage="lift PHOTO [PHOTO ...] [-o OUTPUT] [options]",
+        description="Take the subject out of a photo or a clip.",
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("inputs", nargs="+", type=Path, metavar="PHOTO", help="files, folders, or - for standard input")
     parser.add_argument("-o", "--output", help="a file, a folder, or - (default: NAME-cutout.png beside the photo)")
-    parser.add_argument("--format", choices=list(FORMATS), help="when the output is not named (default: png)")
-    parser.add_argument("--mask", action="store_true", help="write the greyscale matte")
+    parser.add_argument(
+        "--format",
+        choices=ALL_FORMATS,
+        metavar="FORMAT",
+        help=f"{', '.join(ALL_FORMATS)} (default: png; webp for clips)",
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace existing outputs (never an input)")
     parser.add_argument("--json", action="store_true", help="print a line of JSON for each photo")
+    add_selection_arguments(parser)
+    add_style_arguments(parser)
     add_model_arguments(parser)
     return parser
 
 
-def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
-    """Adds `is_batch`, and splits --output into `out_file` and `out_folder`."""
-    parser = build_parser()
-    options = parser.parse_intermixed_args(arguments)
-    options.is_batch = len(options.inputs) > 1 or options.inputs[0].is_dir()
+def settle_output(options: argparse.Namespace) -> None:
+    """Split --output into `out_file` and `out_folder`, and take `format` from a file's name."""
     from_stream = STREAM in options.inputs
     output = Path(options.output) if options.output else STREAM if from_stream else None
     names_folder = output is not None and (output.is_dir() or (options.output or "").endswith(("/", os.sep)))
     suffix = output.suffix.lower().removeprefix(".") if output and not names_folder else ""
-    if options.is_batch and (from_stream or output == STREAM or suffix in FORMATS):
-        parser.error("several photos need a folder for --output, and cannot use -")
+    if options.is_batch and (from_stream or output == STREAM or suffix in ALL_FORMATS):
+        raise LiftError("several photos need a folder for --output, and cannot use -")
     if from_stream and names_folder:
-        parser.error("standard input has no name: give --output a file name")
+        raise LiftError("standard input has no name: give --output a file name")
     options.out_file, options.out_folder = (None, output) if names_folder or options.is_batch else (output, None)
     if options.out_file == STREAM:
-        if options.json or sys.stdout.isatty():
-            parser.error("an image on standard output needs a pipe or a file, and no --json")
+        if options.json or options.instances or sys.stdout.isatty():
+            raise LiftError("an image on standard output needs a pipe or a file, and no --json or --instances")
     elif options.out_file:
-        if suffix not in FORMATS:
-            parser.error(f"--output must end with .{', .'.join(FORMATS)}, or with / for a folder")
-        if options.format and FORMATS[options.format] != FORMATS[suffix]:
-            parser.error(f"--format {options.format} contradicts the name given to --output")
+        if suffix not in ALL_FORMATS:
+            raise LiftError(f"--output must end with .{', .'.join(ALL_FORMATS)}, or with / for a folder")
+        if options.format and FORMATS.get(options.format, options.format) != FORMATS.get(suffix, suffix):
+            raise LiftError(f"--format {options.format} contradicts the name given to --output")
         options.format = suffix
-    options.format = options.format or "png"
+
+
+def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
+    """Adds `is_batch`, `out_file`, `out_folder` and `style`."""
+    parser = build_parser()
+    options = parser.parse_intermixed_args(arguments)
+    options.is_batch = len(options.inputs) > 1 or os.path.isdir(options.inputs[0])
+    is_selection = bool(options.at or options.box)
+    if options.not_at and not is_selection:
+        parser.error("--not-at needs --at or --box")
+    if options.instances and is_selection:
+        parser.error("--instances cannot be combined with --at or --box")
+    try:
+        settle_output(options)
+        options.style = Style(
+            **{field.name: getattr(options, field.name) for field in dataclasses.fields(Style) if field.init}
+        )
+    except LiftError as error:
+        parser.error(str(error))
     return options

@@ -7,27 +7,21 @@ import json
 import os
 import signal
 import sys
-import time
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from lift.arguments import parse_arguments
 from lift.devices import DEVICES
 from lift.errors import LiftError
 from lift.jobs import Job, plan
 from lift.lifter import Lifter
-from lift.runner import Outcome, Status, run_job
+from lift.runner import Outcome, Runner, Status, default_format
 from lift.strips import MOST_THREADS, core_count
+from lift.terminal import Progress, say
 
 INTERRUPTED = 130
-
-
-def say(message: str) -> None:
-    """One line on standard error. File names may hold line breaks or terminal escapes."""
-    clear_progress = "\r\x1b[K" if sys.stderr.isatty() else ""
-    text = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
-    print(f"{clear_progress}lift: {text}", file=sys.stderr)
 
 
 def report(outcome: Outcome, as_json: bool) -> None:
@@ -37,33 +31,31 @@ def report(outcome: Outcome, as_json: bool) -> None:
         say(outcome.message)
 
 
-def run_batch(jobs: list[Job], lifter: Future[Lifter], workers: int, options: argparse.Namespace) -> int:
-    started, tally = time.monotonic(), Counter[Status]()
+def run_batch(jobs: list[Job], runner: Runner, workers: int) -> int:
+    runner.lifter.result()  # a bad model or device is one error, not one for each photo
+    progress, tally = Progress(f"{len(jobs)} photos"), Counter[Status]()
     pool = ThreadPoolExecutor(workers)
     try:
-        for outcome in pool.map(lambda job: run_job(job, lifter, options), jobs):
+        for outcome in pool.map(runner, jobs):
             tally[outcome.status] += 1
-            report(outcome, options.json)
-            if sys.stderr.isatty():
-                left = (time.monotonic() - started) * (len(jobs) / tally.total() - 1)
-                print(
-                    f"\r{tally.total()}/{len(jobs)} photos, {left:.0f} s left\x1b[K",
-                    end="",
-                    file=sys.stderr,
-                    flush=True,
-                )
+            report(outcome, runner.options.json)
+            progress(tally.total() / len(jobs))
     finally:
+        runner.is_stopping = True
         pool.shutdown(cancel_futures=True)
-    counts = ", ".join(f"{tally[status]} {status.label}" for status in Status)
-    say(f"{counts} in {time.monotonic() - started:.1f} s")
+    say(f"{', '.join(f'{tally[status]} {status.label}' for status in Status)} in {progress.seconds:.1f} s")
     return next((status.exit_code for status in (Status.FAILED, Status.NO_SUBJECT) if tally[status]), 0)
 
 
 def lift_files(options: argparse.Namespace) -> int:
-    if options.out_file:
-        jobs = [Job(options.inputs[0], options.out_file)]
-    else:
-        jobs = plan(options.inputs, options.out_folder, f"-{'mask' if options.mask else 'cutout'}.{options.format}")
+    def ending_for(source: Path) -> str:
+        return f"-{'mask' if options.mask else 'cutout'}.{options.format or default_format(source)}"
+
+    jobs = (
+        [Job(options.inputs[0], options.out_file)]
+        if options.out_file
+        else plan(options.inputs, options.out_folder, ending_for)
+    )
     if not jobs:
         raise LiftError(f"{', '.join(map(str, options.inputs))}: no photos found")
     # A photo to a core keeps every core busy, even while a JPEG is being decoded.
@@ -71,11 +63,12 @@ def lift_files(options: argparse.Namespace) -> int:
     workers = min(len(jobs), cores, MOST_THREADS)
     options.threads = min(cores // workers, MOST_THREADS)
     with ThreadPoolExecutor(1) as loader:
-        lifter = loader.submit(Lifter, options.model, options.device, options.min_confidence, options.threads)
+        runner = Runner(
+            loader.submit(Lifter, options.model, options.device, options.min_confidence, options.threads), options
+        )
         if options.is_batch:
-            lifter.result()  # a bad model or device is one error, not one for each photo
-            return run_batch(jobs, lifter, workers, options)
-        outcome = run_job(jobs[0], lifter, options)
+            return run_batch(jobs, runner, workers)
+        outcome = runner(jobs[0])
     report(outcome, options.json)
     return outcome.status.exit_code
 
@@ -91,10 +84,19 @@ def list_devices(arguments: Sequence[str]) -> int:
     return 0
 
 
+def serve(arguments: Sequence[str]) -> int:
+    try:
+        from lift.server.launch import launch
+    except ModuleNotFoundError as error:
+        raise LiftError(f"lift serve needs {error.name}: in the checkout, run pip install '.[serve]'") from error
+    launch(arguments)
+    return 0
+
+
 def run(arguments: Sequence[str]) -> int:
     try:
-        if arguments and arguments[0] == "devices":
-            return list_devices(arguments[1:])
+        if arguments and (subcommand := {"devices": list_devices, "serve": serve}.get(arguments[0])):
+            return subcommand(arguments[1:])
         return lift_files(parse_arguments(arguments))
     except LiftError as error:
         say(str(error))
@@ -110,6 +112,9 @@ def main() -> None:
         status = run(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
+        status = Status.FAILED.exit_code
+    except OSError as error:
+        say(f"{error.filename or 'standard output'}: {error.strerror}")
         status = Status.FAILED.exit_code
     # Every file is closed and in place; tearing down the libraries would only add to the wait.
     os._exit(status)

@@ -81,6 +81,11 @@ def flat(rgb: tuple[int, ...], width: int) -> np.ndarray:
     return np.full((1, width, 3), rgb, np.uint8)
 
 
+def union(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The alpha of one layer over another."""
+    return ~cv2.multiply(~first, ~second, scale=1 / 255)
+
+
 def blend(front: np.ndarray, alpha: np.ndarray, back: np.ndarray) -> np.ndarray:
     """H×W×3 `front` over `back`, a picture or a row, by H×W `alpha`; all uint8, with straight alpha."""
     result = np.broadcast_to(back, front.shape).copy()

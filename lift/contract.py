@@ -9,6 +9,10 @@ VERSION_KEY = "lift_format_version"
 SIZE = 512
 EDGE_STRIDE = 8
 
+PROMPT_SIZE = 80
+PROMPT_MAPS = 8
+CHOICES = 3
+
 Shape = tuple[int | None, ...]
 
 
@@ -20,11 +24,15 @@ class Contract(NamedTuple):
     outputs: dict[str, Shape]
 
 
+FEATURES: dict[str, Shape] = {
+    f"features_{side}": (1, channels, side, side) for channels, side in ((256, 10), (160, 20), (64, 40), (48, 80))
+}
+
 # image: sRGB in 0..255, the whole upright photo stretched to a square. alpha and confidence: 0..1.
 MATTE = Contract(
     "lift",
     inputs={"image": (1, 3, SIZE, SIZE)},
-    outputs={"alpha": (1, 1, SIZE, SIZE), "confidence": (1, 1, 1, 1)},
+    outputs={"alpha": (1, 1, SIZE, SIZE), "confidence": (1, 1, 1, 1), **FEATURES},
 )
 
 # image (0..255) and coarse (0..1) share any size that EDGE_STRIDE divides. base has that size, and
@@ -33,4 +41,11 @@ EDGES = Contract(
     "edges",
     inputs={"image": (1, 3, None, None), "coarse": (1, 1, None, None)},
     outputs={"base": (1, 1, None, None), "coefficients": (1, 4, None, None)},
+)
+
+# prompt: see `lift.prompt`. masks: logits for each choice of what was meant. scores: each one's predicted IoU.
+TOUCH = Contract(
+    "touch",
+    inputs={"prompt": (1, PROMPT_MAPS, PROMPT_SIZE, PROMPT_SIZE), **FEATURES},
+    outputs={"masks": (1, CHOICES, PROMPT_SIZE, PROMPT_SIZE), "scores": (1, CHOICES, 1, 1)},
 )

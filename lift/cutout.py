@@ -8,26 +8,23 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from lift import picture, writing
+from lift import writing
+from lift.coarse import Coarse
+from lift.compose import compose
 from lift.photo import Box, Photo, bounding_box
+from lift.picture import Picture
 from lift.pipeline import Pipeline
+from lift.style import PLAIN, Style
 from lift.upsample import Matte
 
 
 class Cutout:
     """The full-size work waits until something needs it, and is then done once."""
 
-    def __init__(self, photo: Photo, coarse: np.ndarray, pipeline: Pipeline) -> None:
+    def __init__(self, photo: Photo, coarse: Coarse, pipeline: Pipeline) -> None:
         self._photo, self._coarse, self._pipeline = photo, coarse, pipeline
         self._upsampled: Matte | None = None
         self._alpha: np.ndarray | None = None
-
-    # Not functools.cached_property: on Python 3.11 all instances would share one lock.
-    @property
-    def _matte(self) -> Matte:
-        if self._upsampled is None:
-            self._upsampled = self._pipeline.upsample(self._photo, self._coarse)
-        return self._upsampled
 
     @property
     def alpha(self) -> np.ndarray:
@@ -41,23 +38,40 @@ class Cutout:
         """(left, top, right, bottom) around every pixel that is not fully transparent."""
         return bounding_box(self._matte.alpha)
 
-    def cutout(self) -> Image.Image:
-        """An RGBA image with straight alpha, in the photo's own colours."""
-        return self._picture(mask=False).to_image(self._pipeline.threads)
+    def cutout(self, style: Style = PLAIN) -> Image.Image:
+        """In the photo's own colours: RGBA with straight alpha, or RGB on a background, or L for a mask."""
+        return self._picture(style).to_image(self._pipeline.threads)
 
-    def encode(self, format: str = "png", *, mask: bool = False) -> bytes:
+    def encode(self, format: str = "png", style: Style = PLAIN) -> bytes:
         """The file that `save` would write."""
-        return b"".join(self._encoded(format.lower(), mask))
+        return b"".join(self._encoded(format.lower(), style))
 
-    def save(self, path: str | os.PathLike[str], *, mask: bool = False, overwrite: bool = False) -> None:
-        """Write the cutout, or with `mask` its matte, in the format that the suffix names."""
+    def save(self, path: str | os.PathLike[str], style: Style = PLAIN, *, overwrite: bool = False) -> None:
+        """Write the cutout in the format that the suffix names."""
         path = Path(path)
-        pieces = self._encoded(writing.format_of(path), mask)
-        with writing.atomic_file(path, overwrite, [self._photo.path]) as partial, partial.open("wb") as file:
+        pieces = self._encoded(writing.format_of(path), style)
+        with (
+            writing.atomic_file(path, overwrite, [self._photo.path, style.picture_path]) as partial,
+            partial.open("wb") as file,
+        ):
             file.writelines(pieces)
 
-    def _picture(self, mask: bool) -> picture.Picture:
-        return picture.of_array(self._matte.alpha) if mask else picture.of_cutout(self._photo, self._matte)
+    # Not functools.cached_property: on Python 3.11 all instances would share one lock.
+    @property
+    def _matte(self) -> Matte:
+        if self._upsampled is None:
+            self._upsampled = self._pipeline.upsample(self._photo, self._best_coarse())
+        return self._upsampled
 
-    def _encoded(self, format_name: str, mask: bool) -> list[bytes]:
-        return writing.encode(self._picture(mask), format_name, self._pipeline.threads)
+    def _best_coarse(self) -> Coarse:
+        return self._pipeline.closer_if_small(self._photo, self._coarse)
+
+    def _check_found(self) -> None:
+        """Raise NoSubjectError if there is nothing to write."""
+
+    def _picture(self, style: Style, subject_box: Box | None = None) -> Picture:
+        return compose(self._photo, self._matte, style, self._pipeline.threads, subject_box)
+
+    def _encoded(self, format_name: str, style: Style) -> list[bytes]:
+        self._check_found()
+        return writing.encode(self._picture(style), format_name, self._pipeline.threads)

@@ -7,3 +7,7 @@ class LiftError(Exception):
 
 class NoSubjectError(LiftError):
     """There is nothing to write."""
+
+
+class TooLargeError(LiftError):
+    """A picture has more pixels than the limit."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -53,7 +53,7 @@ def photos_in(folder: Path) -> Iterator[Path]:
     yield from (Path(error.filename) for error in unreadable)
 
 
-def plan(inputs: list[Path], out_folder: Path | None, ending: str) -> list[Job]:
+def plan(inputs: list[Path], out_folder: Path | None, ending_for: Callable[[Path], str]) -> list[Job]:
     """A job for each photo. Outputs go beside their photos, or mirror them under `out_folder`."""
     several_folders = sum(path.is_dir() for path in inputs) > 1
     places: dict[Path, tuple[Path, Path]] = {}
@@ -78,5 +78,6 @@ def plan(inputs: list[Path], out_folder: Path | None, ending: str) -> list[Job]:
     jobs = []
     for real, wish in wishes.items():
         mark = f"-{zlib.crc32(os.fsencode(real)):08x}" if demand[str(wish).casefold()] > 1 else ""
-        jobs.append(Job(places[real][0], wish.with_name(wish.name + mark + ending)))
+        source = places[real][0]
+        jobs.append(Job(source, wish.parent / (wish.name + mark + ending_for(source))))
     return jobs

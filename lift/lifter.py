@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from lift.errors import LiftError
 from lift.model import SHIPPED
 from lift.pipeline import Pipeline
+from lift.prompt import Point
 from lift.reading import Source, read_photo
 from lift.result import Result
 from lift.strips import MOST_THREADS, core_count
+from lift.style import PLAIN, Style
+from lift.tracking import Frame, Tracker
+from lift.writing import CLIP_FORMATS, atomic_file, format_of
 
 MIN_CONFIDENCE = 0.5
 
@@ -49,6 +54,35 @@ class Lifter:
         """`photo` is a path, a file's bytes, a PIL image, or a height × width × 3 RGB uint8 array."""
         upright = read_photo(photo, self._pipeline.threads)
         return Result(upright, self._pipeline.look(upright), self._pipeline, self.min_confidence)
+
+    def track(self, frames: Iterable[Source], at: Point | None = None) -> Iterator[Frame]:
+        """Follow one subject: the main one, or the one at the pixel `at` (x, y) of the first frame."""
+        tracker = Tracker(self._pipeline, self.min_confidence, at)
+        for frame in frames:
+            photo = read_photo(frame, self._pipeline.threads)
+            yield Frame(photo, tracker(photo), self._pipeline)
+
+    def save_clip(
+        self,
+        clip: str | os.PathLike[str] | bytes,
+        path: str | os.PathLike[str],
+        style: Style = PLAIN,
+        *,
+        at: Point | None = None,
+        overwrite: bool = False,
+        progress: Callable[[float], None] = lambda share: None,
+    ) -> float:
+        """Follow one subject through a video or animation, and write it in the format that the suffix names.
+
+        `progress` is called with the share done, from 0 to 1. Returns the subject's mean confidence.
+        """
+        from lift.clips import lift_clip  # imports FFmpeg
+
+        source, path = clip if isinstance(clip, bytes) else Path(clip), Path(path)
+        format_name, tracker = format_of(path, CLIP_FORMATS), Tracker(self._pipeline, self.min_confidence, at)
+        inputs = [source if isinstance(source, Path) else None, style.picture_path]
+        with atomic_file(path, overwrite, inputs) as partial:
+            return lift_clip(source, partial, format_name, tracker, style, progress)
 
     def __reduce__(self) -> tuple[type[Lifter], tuple[object, ...]]:
         """Only the settings travel; the other process loads the model for its own hardware."""

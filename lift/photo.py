@@ -37,6 +37,12 @@ class Box(NamedTuple):
     def grown(self, margin: int) -> Box:
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
+    def moved(self, across: int, down: int) -> Box:
+        return Box(self.left + across, self.top + down, self.right + across, self.bottom + down)
+
+    def joined(self, other: Box) -> Box:
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
     def within(self, other: Box) -> Box:
         left, top = max(self.left, other.left), max(self.top, other.top)
         return Box(left, top, max(min(self.right, other.right), left), max(min(self.bottom, other.bottom), top))
@@ -48,7 +54,9 @@ def bounding_box(mask: np.ndarray) -> Box | None:
     return Box(left, top, left + width, top + height) if width else None
 
 
-def resample(image: np.ndarray, scale: tuple[float, float], box: Box, size: tuple[int, int]) -> np.ndarray:
+def resample(
+    image: np.ndarray, scale: tuple[float, float], box: Box, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE
+) -> np.ndarray:
     """The part `box` of a photo at `size`, from an `image` of it that has `scale` (x, y) pixels to the photo's one."""
     step_x, step_y = box.width * scale[0] / size[0], box.height * scale[1] / size[1]
     matrix = [
@@ -56,25 +64,16 @@ def resample(image: np.ndarray, scale: tuple[float, float], box: Box, size: tupl
         [0, step_y, box.top * scale[1] + (step_y - 1) / 2],
     ]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, np.array(matrix), size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(image, np.array(matrix), size, flags=flags, borderMode=border)
 
 
-class Photo:
-    """`pixels` is H×W×3 uint8 in the colours of `profile` (None: sRGB). `alpha`, H×W uint8, is the file's own."""
+class Pyramid:
+    """A picture with any number of channels, and its halvings as they come to be needed."""
 
-    def __init__(
-        self,
-        pixels: np.ndarray,
-        alpha: np.ndarray | None = None,
-        profile: bytes | None = None,
-        path: Path | None = None,
-    ) -> None:
-        self.pixels, self.alpha, self.profile, self.path = pixels, alpha, profile, path
+    def __init__(self, pixels: np.ndarray) -> None:
+        self._halvings = {0: pixels}
         self.height, self.width = pixels.shape[:2]
         self.frame = Box(0, 0, self.width, self.height)
-        # What every estimate is made from, so that colours hidden under transparency affect nothing.
-        self.visible = pixels if alpha is None else colour.blend(pixels, alpha, colour.flat(HIDDEN_GREY, self.width))
-        self._halvings = {0: self.visible}
 
     def _halved(self, times: int) -> np.ndarray:
         """Exact halving is the one area filter that OpenCV vectorises."""
@@ -85,15 +84,33 @@ class Photo:
             self._halvings[times] = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
         return self._halvings[times]
 
-    def view(self, box: Box, size: tuple[int, int]) -> np.ndarray:
+    def view(self, box: Box, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """The part `box` at `size` (width, height), without aliasing."""
         steps = box.width / size[0], box.height / size[1]
         times = max(int(math.log2(min(*steps, self.width, self.height))), 0)
         # A panorama is still far too long after its short side has been halved enough.
         extra_x, extra_y = (math.ceil(step / 2**times / 2) for step in steps)
-        larger = resample(self._halved(times), (0.5**times,) * 2, box, (size[0] * extra_x, size[1] * extra_y))
+        larger = resample(self._halved(times), (0.5**times,) * 2, box, (size[0] * extra_x, size[1] * extra_y), border)
         return larger if extra_x == extra_y == 1 else cv2.resize(larger, size, interpolation=cv2.INTER_AREA)
 
-    def preview(self, size: int) -> np.ndarray:
-        """The whole photo as a size×size sRGB square."""
-        return colour.convert(self.view(self.frame, (size, size)), self.profile, None)
+
+class Photo(Pyramid):
+    """`pixels` is H×W×3 uint8 in the colours of `profile` (None: sRGB). `alpha`, H×W uint8, is the file's own."""
+
+    def __init__(
+        self,
+        pixels: np.ndarray,
+        alpha: np.ndarray | None = None,
+        profile: bytes | None = None,
+        path: Path | None = None,
+    ) -> None:
+        self.pixels, self.alpha, self.profile, self.path = pixels, alpha, profile, path
+        # What every estimate is made from, so that colours hidden under transparency affect nothing.
+        self.visible = (
+            pixels if alpha is None else colour.blend(pixels, alpha, colour.flat(HIDDEN_GREY, pixels.shape[1]))
+        )
+        super().__init__(self.visible)
+
+    def preview(self, size: int, window: Box | None = None) -> np.ndarray:
+        """The photo, or a `window` of it, as a size×size sRGB square."""
+        return colour.convert(self.view(window or self.frame, (size, size)), self.profile, None)

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from lift import colour
-from lift.photo import Photo
+from lift.photo import Box, Photo, Pyramid
 from lift.strips import map_strips
 from lift.upsample import Matte
 
@@ -62,6 +62,55 @@ def of_cutout(photo: Photo, matte: Matte) -> Picture:
         return rgba
 
     return Picture(photo.width, photo.height, 4, photo.profile, rows)
+
+
+def alpha_of(picture: Picture) -> Picture:
+    return picture._replace(channels=1, profile=None, rows=lambda top, bottom: picture.rows(top, bottom)[..., 3:])
+
+
+def cropped(picture: Picture, box: Box) -> Picture:
+    """The part `box` of an RGBA picture, clear wherever it lies beyond it."""
+
+    def rows(top: int, bottom: int) -> np.ndarray:
+        strip = np.zeros((bottom - top, box.width, 4), np.uint8)
+        part = box._replace(top=box.top + top, bottom=box.top + bottom).within(Box(0, 0, picture.width, picture.height))
+        if part.width and part.height:
+            strip[part.moved(-box.left, -box.top - top).slices] = picture.rows(part.top, part.bottom)[
+                :, part.left : part.right
+            ]
+        return strip
+
+    return picture._replace(width=box.width, height=box.height, rows=rows)
+
+
+def framed(picture: Picture, box: Box, size: tuple[int, int], threads: int) -> Picture:
+    """The part `box` of an RGBA picture, at `size`."""
+    if size == (box.width, box.height):
+        return cropped(picture, box)
+    inside = box.within(Box(0, 0, picture.width, picture.height))
+    part = cropped(picture, inside)
+    # Resampled premultiplied, or the black under clear pixels would darken the rim.
+    weighted = part._replace(rows=lambda top, bottom: cv2.cvtColor(part.rows(top, bottom), cv2.COLOR_RGBA2mRGBA))
+    scaled = Pyramid(weighted.to_array(threads)).view(box.moved(-inside.left, -inside.top), size, cv2.BORDER_CONSTANT)
+    return of_array(cv2.cvtColor(scaled, cv2.COLOR_mRGBA2RGBA), picture.profile)
+
+
+def over(picture: Picture, under: Callable[[int, int], np.ndarray]) -> Picture:
+    """An RGBA picture over RGBA rows, which are drawn on."""
+
+    def rows(top: int, bottom: int) -> np.ndarray:
+        front, back = picture.rows(top, bottom), under(top, bottom)
+        alpha = cv2.extractChannel(front, 3)
+        partial = np.flatnonzero((alpha > 0) & (alpha < 255))
+        upper, lower = (layer.reshape(-1, 4)[partial] / np.float32(255) for layer in (front, back))
+        showing = lower[:, 3:] * (1 - upper[:, 3:])
+        total = upper[:, 3:] + showing
+        mixed = np.hstack([(upper[:, :3] * upper[:, 3:] + lower[:, :3] * showing) / total, total])
+        cv2.copyTo(front, alpha, back)
+        back.reshape(-1, 4)[partial] = 255 * mixed + 0.5
+        return back
+
+    return picture._replace(rows=rows)
 
 
 def on_backdrop(picture: Picture, backdrop: Callable[[int, int], np.ndarray]) -> Picture:

@@ -16,7 +16,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lift import pixels
-from lift.errors import LiftError
+from lift.errors import LiftError, TooLargeError
 from lift.photo import Photo
 
 Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Photo
@@ -48,7 +48,7 @@ def explained(name: object) -> Iterator[None]:
     try:
         yield
     except LiftError as error:
-        raise LiftError(f"{name}: {error}") from error
+        raise type(error)(f"{name}: {error}") from error
     except UnidentifiedImageError as error:
         raise LiftError(f"{name}: not a {FORMAT_NAMES} image, or its header is damaged") from error
     except DAMAGE as error:
@@ -56,11 +56,11 @@ def explained(name: object) -> Iterator[None]:
         raise LiftError(f"{name}: {cause}") from error
 
 
-def check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int, most_pixels: int = MOST_PIXELS) -> None:
     if not width or not height:
         raise LiftError("the image has no pixels")
-    if width * height > MOST_PIXELS:
-        raise LiftError(f"{width}x{height} is over the limit of {MOST_PIXELS // 10**6} megapixels")
+    if width * height > most_pixels:
+        raise TooLargeError(f"{width}x{height} is over the limit of {most_pixels / 10**6:g} megapixels")
 
 
 def open_image(file: BinaryIO) -> Image.Image:
@@ -125,7 +125,13 @@ def from_array(array: np.ndarray) -> Photo:
     return Photo(np.array(array, order="C"))
 
 
-def read_photo(source: Source, threads: int = 1) -> Photo:
+def from_file(file: BinaryIO, threads: int, most_pixels: int, path: Path | None = None) -> Photo:
+    image = open_image(file)
+    check_size(*image.size, most_pixels)
+    return from_image(image, threads, file, path)
+
+
+def read_photo(source: Source, threads: int = 1, most_pixels: int = MOST_PIXELS) -> Photo:
     if isinstance(source, Photo):
         return source
     if isinstance(source, np.ndarray):
@@ -137,9 +143,9 @@ def read_photo(source: Source, threads: int = 1) -> Photo:
             return from_image(source, threads, path=Path(os.fsdecode(name)).absolute() if name else None)
     if isinstance(source, bytes | bytearray | memoryview):
         with explained("image data"), io.BytesIO(source) as buffer:
-            return from_image(open_image(buffer), threads, buffer)
+            return from_file(buffer, threads, most_pixels)
     if isinstance(source, str | os.PathLike):
         with explained(os.fspath(source)), open(source, "rb") as file:
             seekable = file if file.seekable() else io.BytesIO(file.read())
-            return from_image(open_image(seekable), threads, seekable, Path(source).absolute())
+            return from_file(seekable, threads, most_pixels, Path(source).absolute())
     raise LiftError(f"wanted a path, bytes, a PIL image or an RGB uint8 array, got {type(source).__name__}")

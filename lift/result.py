@@ -2,30 +2,89 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from functools import partial
+
 import numpy as np
 
+from lift.coarse import Coarse, overlap
 from lift.cutout import Cutout
 from lift.errors import NoSubjectError
+from lift.instances import divide, snap
 from lift.photo import Photo
 from lift.pipeline import Look, Pipeline
+from lift.prompt import Point
+from lift.selection import make_prompt, select_mask
+
+
+class Instance(Cutout):
+    """One subject. `score` is the IoU, from 0 to 1, that the touch network expects of its mask."""
+
+    def __init__(self, photo: Photo, coarse: Coarse, pipeline: Pipeline, score: float, is_rough: bool = False) -> None:
+        super().__init__(photo, coarse, pipeline)
+        self.score, self._is_rough = score, is_rough
+
+    def __repr__(self) -> str:
+        return f"Instance(score={self.score:.3f})"
+
+    def _best_coarse(self) -> Coarse:
+        return self._pipeline.closer(self._photo, self._coarse) if self._is_rough else super()._best_coarse()
 
 
 class Result(Cutout):
     """The photo's subject. When `found` is false, `alpha` is all zeros and there is nothing to save."""
 
     def __init__(self, photo: Photo, look: Look, pipeline: Pipeline, min_confidence: float) -> None:
-        self.confidence = look.confidence if look.coarse.any() else 0.0
+        self.confidence = look.confidence if look.coarse.matte.any() else 0.0
         self.found = self.confidence >= min_confidence
-        self._min_confidence = min_confidence
-        super().__init__(photo, look.coarse if self.found else np.zeros_like(look.coarse), pipeline)
+        self._look, self._min_confidence = look, min_confidence
+        self._instances: list[Instance] | None = None
+        super().__init__(photo, look.coarse._replace(matte=look.coarse.matte * self.found), pipeline)
 
     def __repr__(self) -> str:
         return f"Result(found={self.found}, confidence={self.confidence:.3f})"
 
-    def _encoded(self, format_name: str, mask: bool) -> list[bytes]:
+    @property
+    def instances(self) -> list[Instance]:
+        """The separate subjects, largest first. They divide the matte between them."""
+        if self._instances is None:
+            shares = divide(self._coarse.matte, partial(self._pipeline.choose, self._look))
+            self._instances = [
+                Instance(self._photo, self._coarse._replace(matte=mask), self._pipeline, score)
+                for mask, score in shares
+            ]
+        return list(self._instances)
+
+    def at(self, x: float, y: float) -> Instance | None:
+        """What is under this pixel of the upright photo, whether or not it is the main subject."""
+        return self.select(at=[(x, y)])
+
+    def within(self, box: Sequence[float]) -> Instance | None:
+        """What this (left, top, right, bottom) box is drawn around."""
+        return self.select(box=box)
+
+    def select(
+        self, at: Iterable[Point] = (), not_at: Iterable[Point] = (), box: Sequence[float] | None = None
+    ) -> Instance | None:
+        """What lies under all of the points `at`, under none of `not_at`, and within the `box`."""
+        prompt = make_prompt(self._photo.frame, at, not_at, box)
+        choice = select_mask(partial(self._pipeline.choose, self._look), prompt)
+        if choice is None:
+            return None
+        matte = snap(self._coarse.matte, choice.mask)
+        is_rough = overlap(np.minimum(matte, self._coarse.matte), matte) < 0.5
+        return Instance(self._photo, self._coarse._replace(matte=matte), self._pipeline, choice.score, is_rough)
+
+    def _chosen(self, at: Sequence[Point], not_at: Sequence[Point], box: Sequence[float] | None) -> Cutout:
+        """For the command and the server: the selection if there is one, else the main subject."""
+        chosen = self.select(at, not_at, box) if at or not_at or box else self
+        if chosen is None:
+            raise NoSubjectError("there is no subject at that place")
+        return chosen
+
+    def _check_found(self) -> None:
         if not self.found:
             raise NoSubjectError(
                 f"no subject found: confidence {self.confidence:.2f} is under {self._min_confidence:g}; "
                 "lower --min-confidence (min_confidence=) to lift the best guess"
             )
-        return super()._encoded(format_name, mask)

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import argparse
+import shutil
 import sys
+import tempfile
 from concurrent.futures import Future
 from enum import Enum
+from pathlib import Path
 from typing import NamedTuple
 
+from lift.clip_reading import ClipSource, is_clip
+from lift.cutout import Cutout
 from lift.errors import LiftError, NoSubjectError
 from lift.jobs import STREAM, Job
 from lift.lifter import Lifter
 from lift.reading import read_photo
+from lift.result import Instance, Result
+from lift.terminal import Progress
 from lift.writing import check_target
+
+Record = dict[str, object]
 
 
 class Status(Enum):
@@ -29,43 +38,90 @@ class Outcome(NamedTuple):
     """`record` is the line for --json; `message` is for people."""
 
     status: Status
-    record: dict[str, object]
+    record: Record
     message: str = ""
 
 
-def lift_photo(job: Job, lifter: Future[Lifter], options: argparse.Namespace, record: dict[str, object]) -> None:
-    # The model is still loading while the photo is decoded.
-    photo = read_photo(sys.stdin.buffer.read() if job.source == STREAM else job.source, options.threads)
-    result = lifter.result()(photo)
-    record.update(found=result.found, confidence=round(result.confidence, 4), box=result.box if options.json else None)
-    if job.target == STREAM:
-        sys.stdout.buffer.write(result.encode(options.format, mask=options.mask))
-    else:
-        result.save(job.target, mask=options.mask, overwrite=options.overwrite)
-    record["output"] = str(job.target)
+def default_format(source: ClipSource) -> str:
+    return "webp" if is_clip(source) else "png"
 
 
-def run_job(job: Job, lifter: Future[Lifter], options: argparse.Namespace) -> Outcome:
-    record: dict[str, object] = {
-        "input": str(job.source),
-        "output": None,
-        "found": None,
-        "confidence": None,
-        "box": None,
-    }
-    try:
-        if options.is_batch and not options.overwrite and job.target.is_file():
-            return Outcome(Status.SKIPPED, {**record, "output": str(job.target), "skipped": True})
-        if job.target != STREAM:
-            check_target(job.target, options.overwrite, options.inputs)
-        lift_photo(job, lifter, options, record)
-    except NoSubjectError as error:
-        return Outcome(Status.NO_SUBJECT, record, f"{job.source}: {error}")
-    except BrokenPipeError:
-        raise
-    except LiftError as error:
-        return Outcome(Status.FAILED, {**record, "error": str(error)}, str(error))
-    except Exception as error:  # out of memory, say: one photo must not end a batch
-        message = f"{job.source}: {type(error).__name__}: {error}"
-        return Outcome(Status.FAILED, {**record, "error": message}, message)
-    return Outcome(Status.LIFTED, record)
+def numbered(target: Path, number: int) -> Path:
+    return target.with_stem(f"{target.stem}-{number}")
+
+
+class Runner:
+    """Holds the lifter as a future, so that the model loads while the first photo is decoded."""
+
+    def __init__(self, lifter: Future[Lifter], options: argparse.Namespace) -> None:
+        self.lifter, self.options = lifter, options
+        self.is_stopping = False
+
+    def __call__(self, job: Job) -> Outcome:
+        record: Record = {"input": str(job.source), "output": None, "found": None, "confidence": None, "box": None}
+        first_file = numbered(job.target, 1) if self.options.instances else job.target
+        try:
+            if self.options.is_batch and not self.options.overwrite and first_file.is_file():
+                return Outcome(Status.SKIPPED, {**record, "output": str(first_file), "skipped": True})
+            if job.target != STREAM:
+                check_target(first_file, self.options.overwrite, self.options.inputs)
+            source = sys.stdin.buffer.read() if job.source == STREAM else job.source
+            (self.lift_clip if is_clip(source) else self.lift_photo)(source, job.target, record)
+        except NoSubjectError as error:
+            return Outcome(Status.NO_SUBJECT, {**record, "found": False}, f"{job.source}: {error}")
+        except BrokenPipeError:
+            raise
+        except Exception as error:  # out of memory too: one photo must not end a batch
+            cause = str(error) if isinstance(error, LiftError) else f"{type(error).__name__}: {error}"
+            message = cause if cause.startswith((f"{job.source}:", f"{first_file}:")) else f"{job.source}: {cause}"
+            return Outcome(Status.FAILED, {**record, "error": message}, message)
+        return Outcome(Status.LIFTED, {**record, "found": True})
+
+    def write(self, cutout: Cutout, target: Path) -> Record:
+        if target == STREAM:
+            sys.stdout.buffer.write(cutout.encode(self.options.format or "png", self.options.style))
+        else:
+            cutout.save(target, self.options.style, overwrite=self.options.overwrite)
+        score = {"score": round(cutout.score, 4)} if isinstance(cutout, Instance) else {}
+        return {"output": str(target), "box": cutout.box if self.options.json else None, **score}
+
+    def write_instances(self, result: Result, target: Path) -> Record:
+        result._check_found()
+        targets = {numbered(target, number): each for number, each in enumerate(result.instances, 1)}
+        for path in targets:
+            check_target(path, self.options.overwrite, self.options.inputs)
+        # The first is written last, since it is what marks the photo as done.
+        records = [self.write(instance, path) for path, instance in reversed(targets.items())]
+        return {"instances": records[::-1]}
+
+    def lift_photo(self, source: ClipSource, target: Path, record: Record) -> None:
+        options = self.options
+        photo = read_photo(source, options.threads)
+        result = self.lifter.result()(photo)
+        record["confidence"] = round(result.confidence, 4)
+        chosen = result._chosen(options.at, options.not_at, options.box)
+        record.update(self.write_instances(result, target) if options.instances else self.write(chosen, target))
+
+    def lift_clip(self, source: ClipSource, target: Path, record: Record) -> None:
+        options, show = self.options, Progress("the clip")
+        if options.instances or options.box or options.not_at or len(options.at) > 1:
+            raise LiftError("a clip takes one --at, and no --box, --not-at or --instances")
+
+        def progress(share: float) -> None:
+            if self.is_stopping:
+                raise LiftError("interrupted")
+            if not options.is_batch:
+                show(share)
+
+        with tempfile.TemporaryDirectory() as scratch:
+            # Encoders go back to finish their headers, which a pipe does not allow.
+            path = Path(scratch, f"clip.{options.format or 'webp'}") if target == STREAM else target
+            at = options.at[0] if options.at else None
+            confidence = self.lifter.result().save_clip(
+                source, path, options.style, at=at, overwrite=options.overwrite, progress=progress
+            )
+            if target == STREAM:
+                with path.open("rb") as file:
+                    shutil.copyfileobj(file, sys.stdout.buffer)
+        progress(1)
+        record.update(output=str(target), confidence=round(confidence, 4))

@@ -14,9 +14,10 @@ import cv2
 import numpy as np
 
 from lift import contract
+from lift.coarse import Coarse
 from lift.foreground import local_colours, own_colours
 from lift.model import Model, to_planes
-from lift.photo import Box, Photo, bounding_box, resample
+from lift.photo import Box, Photo
 from lift.strips import map_strips
 
 # The edge network's time goes with its pixels, and it learned to enlarge a matte only so much.
@@ -50,16 +51,15 @@ def empty_matte(photo: Photo) -> Matte:
     return Matte(np.zeros((photo.height, photo.width), np.uint8), np.zeros(0, np.int64), np.zeros((0, 3), np.uint8))
 
 
-def learn_guide(photo: Photo, coarse: np.ndarray, edges: Model) -> Guide | None:
+def learn_guide(photo: Photo, coarse: Coarse, edges: Model) -> Guide | None:
     """Run the edge network around the subject alone, so that a small subject gets the more detail."""
-    subject = bounding_box(coarse)
-    if subject is None:
+    window = coarse.subject_box(COARSE_MARGIN)
+    if window is None:
         return None
-    scale = coarse.shape[1] / photo.width, coarse.shape[0] / photo.height
-    corners = np.array(subject.grown(COARSE_MARGIN)) / (*scale, *scale)
-    window = Box(*map(math.floor, corners[:2]), *map(math.ceil, corners[2:])).within(photo.frame)
     zoom = min(
-        1, math.sqrt(WORKING_PIXELS / (window.width * window.height)), MOST_ENLARGEMENT * math.sqrt(math.prod(scale))
+        1,
+        math.sqrt(WORKING_PIXELS / (window.width * window.height)),
+        MOST_ENLARGEMENT * math.sqrt(math.prod(coarse.scale)),
     )
     width, height = (
         math.ceil(side * zoom / contract.EDGE_STRIDE) * contract.EDGE_STRIDE for side in (window.width, window.height)
@@ -67,7 +67,7 @@ def learn_guide(photo: Photo, coarse: np.ndarray, edges: Model) -> Guide | None:
     if zoom == 1:  # pad rather than stretch, to keep the photo's own pixels
         window = Box(window.left, window.top, window.left + width, window.top + height)
     image = photo.view(window, (width, height))
-    enlarged = resample(coarse * np.float32(1 / 255), scale, window, (width, height))
+    enlarged = coarse.view(window, (width, height)) * np.float32(1 / 255)
     learned = edges(image=to_planes(image), coarse=enlarged[None, None])
     return Guide(window, image, learned["base"][0, 0], cv2.merge(list(learned["coefficients"][0])))
 
@@ -132,7 +132,6 @@ def apply_guide(photo: Photo, guide: Guide, threads: int) -> Matte:
     return Matte(matte.alpha, np.concatenate(soft), np.concatenate(colours))
 
 
-def upsample(photo: Photo, coarse: np.ndarray, edges: Model, threads: int) -> Matte:
-    """`coarse` is a uint8 matte of the whole photo, at any size."""
+def upsample(photo: Photo, coarse: Coarse, edges: Model, threads: int) -> Matte:
     guide = learn_guide(photo, coarse, edges)
     return apply_guide(photo, guide, threads) if guide else empty_matte(photo)

@@ -33,12 +33,13 @@ FORMATS = {
     "jpg": JPEG,
     "jpeg": JPEG,
 }
+CLIP_FORMATS = ("webp", "png", "apng", "gif", "webm", "mov")
 
 
 def format_of(path: Path, known: Iterable[str] = FORMATS) -> str:
     name = path.suffix.lower().removeprefix(".")
     if name not in known:
-        raise LiftError(f"{path}: cannot write this kind of file; end the name with one of .{', .'.join(known)}")
+        raise LiftError(f"{path}: cannot write this kind of file here; end the name with one of .{', .'.join(known)}")
     return name
 
 

@@ -138,6 +138,12 @@ class Confidence(nn.Module):
         self.evidence = nn.Sequential(nn.Conv2d(inputs, 128, 1), nn.ReLU())
         self.decide = nn.Sequential(nn.Conv2d(128 + 2, 64, 1), nn.ReLU(), nn.Conv2d(64, 1, 1))
 
+    def rescale(self, slope: float, offset: float) -> None:
+        """Fold a calibration of the logit into the last layer."""
+        weight, bias = self.decide[-1].parameters()
+        weight.data *= slope
+        bias.data = slope * bias.data + offset
+
     def forward(self, terminal: Tensor, draft: Tensor) -> Tensor:
         alpha = torch.sigmoid(draft.detach())
         area = pool(alpha)
@@ -174,12 +180,17 @@ class LiftNetwork(nn.Module):
                 parameter[1:] = parameter[:1]
 
     def forward(self, image: Tensor) -> Prediction:
+        return self.with_features(image)[0]
+
+    def with_features(self, image: Tensor) -> tuple[Prediction, list[Tensor]]:
+        """Also the encoder's four coarsest maps, which is all that the touch network sees of the photo."""
         image = image / 127.5 - 1
-        terminal, *skips = self.encoder(self.shrink(image))
+        scales = self.encoder(self.shrink(image))
+        terminal, *skips = scales
         terminal = self.terminal_norm(terminal)
         weights = self.reweighting(pool(terminal))
         decoded = [self.context(terminal)]
         for step, skip, (scale, shift) in zip(self.steps, (*skips, self.detail(image)), weights, strict=True):
             decoded.append(step(decoded[-1], skip, scale, shift))
         drafts = self.coarse_draft(decoded[1]), self.fine_draft(decoded[3])
-        return Prediction(self.matte(decoded[-1]), self.confidence(terminal, drafts[0]), drafts)
+        return Prediction(self.matte(decoded[-1]), self.confidence(terminal, drafts[0]), drafts), scales[:4]

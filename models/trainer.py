@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 BatchType = TypeVar("BatchType")
 WARM_UP_SHARE = 0.03
-SAVE_EVERY_SECONDS = 120
+SAVE_EVERY_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,13 @@ class Trainer(Generic[BatchType]):
             self.optimiser.load_state_dict(state["optimiser"])
             self.progress = Progress(**state["progress"])
 
-    def run(self, minutes: float, validations: int) -> None:
-        """Train until `minutes` have been spent in all, validating at even intervals and at the end."""
+    def run(self, minutes: float, validations: int, from_baseline: bool = False) -> None:
+        """Train until `minutes` have been spent in all, validating at even intervals and at the end.
+
+        With `from_baseline`, the starting weights count as the best until something beats them.
+        """
+        if from_baseline and not self.progress.steps:
+            print(self._validate(loss=0.0))
         budget, progress = 60 * minutes, self.progress
         saved_at, losses = progress.seconds, []
         layout = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
@@ -86,6 +91,7 @@ class Trainer(Generic[BatchType]):
                 if reached > progress.validations or progress.seconds >= budget:
                     progress.validations = reached
                     bar.write(self._validate(float(np.mean(losses[-100:]))))
+                    saved_at = -SAVE_EVERY_SECONDS  # or a resumed run could replace the best weights with worse
                 if progress.seconds > min(saved_at + SAVE_EVERY_SECONDS, budget):
                     self._save_state()
                     saved_at = progress.seconds
@@ -118,7 +124,7 @@ class Trainer(Generic[BatchType]):
         with torch.no_grad():
             figures = self.task.validate()
         if figures["score"] > self.progress.best_score:
-            self.progress.best_score = figures["score"]
+            self.progress.best_score = float(figures["score"])
             self.task.save_best()
         record = {"minutes": self.progress.seconds / 60, "steps": self.progress.steps, "loss": loss, **figures}
         line = json.dumps({name: round(value, 4) for name, value in record.items()})

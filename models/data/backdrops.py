@@ -22,6 +22,14 @@ def studio(rng: Random, size: int) -> np.ndarray:
     return resize(to_bytes(base * light[..., None]), size, size)
 
 
+def clutter(rng: Random, size: int) -> np.ndarray:
+    """Coloured noise at every scale, for when no real backdrops are at hand."""
+    octaves = (
+        np.dstack([smooth_noise(rng, size, size, cells) for _ in range(3)]) / cells**0.4 for cells in (3, 9, 30, 100)
+    )
+    return to_bytes(rng.uniform(60, 200, 3) + sum(octaves, np.zeros(3)) @ rng.normal(20, 12, (3, 3)))
+
+
 def document(rng: Random, size: int) -> np.ndarray:
     """A page of text."""
     page = np.full((size, size, 3), rng.uniform(200, 255), np.uint8)

@@ -8,13 +8,22 @@ import numpy as np
 from models.data.layer import Layer, Random, log_uniform, resize
 
 
-def crop(rng: Random, layer: Layer, least: float, size: int) -> Layer:
-    """A random window, each side at least `least` of the picture's, stretched to `size` and perhaps mirrored."""
+def crop(rng: Random, layer: Layer, least: float, size: int, labelled: bool = False) -> Layer:
+    """A random window, each side at least `least` of the picture's, stretched to `size` and perhaps mirrored.
+
+    A `labelled` layer's alpha holds numbers that must not be blended.
+    """
     height, width = layer.alpha.shape
     share = np.clip(rng.uniform(least, 1.08) * rng.uniform(0.9, 1.1, 2), least, 1)
     rows, columns = max(round(height * share[0]), 1), max(round(width * share[1]), 1)
     top, left = rng.integers(height - rows + 1), rng.integers(width - columns + 1)
-    parts = [resize(part[top : top + rows, left : left + columns], size, size) for part in layer]
+    colour, alpha = (part[top : top + rows, left : left + columns] for part in layer)
+    alpha = (
+        cv2.resize(alpha, (size, size), interpolation=cv2.INTER_NEAREST_EXACT)
+        if labelled
+        else resize(alpha, size, size)
+    )
+    parts = [resize(colour, size, size), alpha]
     return Layer(*[cv2.flip(part, 1) for part in parts] if rng.random() < 0.5 else parts)
 
 

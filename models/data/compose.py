@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
+from lift.colour import union
 from models.data.camera import blur_kernel
 from models.data.layer import Layer, Random, bleed, cut_sides, log_uniform, over, resize, to_bytes, trim
 
@@ -22,8 +25,11 @@ def cut_out(photo: Layer, longest: int, soft: bool) -> Layer:
     return Layer(resize(subject.colour, width, height), alpha)
 
 
-def place(rng: Random, layer: Layer, size: int) -> Layer:
-    """The layer on a size×size canvas. A side where it was cut off stays out of the frame."""
+def place(rng: Random, layer: Layer, size: int, spread: float) -> Layer:
+    """The layer on a size×size canvas, nearer the middle if `spread` is under 1.
+
+    A side where it was cut off stays out of the frame.
+    """
     height, width = layer.alpha.shape
     left, top, right, bottom = cut_sides(layer)
 
@@ -32,7 +38,7 @@ def place(rng: Random, layer: Layer, size: int) -> Layer:
             return size - extent / 2 + 3
         if cut_before:
             return extent / 2 - 3
-        return size / 2 + rng.uniform(-0.55, 0.55) * abs(size - extent)
+        return size / 2 + rng.uniform(-0.55, 0.55) * spread * abs(size - extent)
 
     angle = 0 if left or top or right or bottom else rng.normal(0, 8)
     matrix = cv2.getRotationMatrix2D((width / 2, height / 2), angle, 1)
@@ -66,19 +72,26 @@ def cast_shadow(rng: Random, alpha: np.ndarray, backdrop: np.ndarray) -> np.ndar
     return cv2.multiply(backdrop, light, scale=1 / 255)
 
 
-def compose(rng: Random, foregrounds: list[Layer], backdrop: np.ndarray) -> Layer:
-    """The foregrounds, back to front, on a square backdrop, with the matte of them all."""
-    size = len(backdrop)
-    if rng.random() < 0.4:
-        backdrop = cv2.GaussianBlur(backdrop, (0, 0), log_uniform(rng, 0.6, 4))
-    image, matte = backdrop, np.zeros((size, size), np.uint8)
+def arrange(
+    rng: Random, foregrounds: list[Layer], backdrop: np.ndarray, spread: float = 1
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The foregrounds, back to front, on a square backdrop, and where each one's alpha ended up."""
+    size, image, alphas = len(backdrop), backdrop, []
     for foreground in foregrounds:
-        layer = place(rng, match_colour(rng, foreground, backdrop), size)
+        layer = place(rng, match_colour(rng, foreground, backdrop), size, spread)
         if rng.random() < 0.2:
             kernel = blur_kernel(rng, log_uniform(rng, 0.8, 3.5) * size / 512)
             layer = Layer(*[cv2.filter2D(part, -1, kernel) for part in layer])
         if rng.random() < 0.5:
             image = cast_shadow(rng, layer.alpha, image)
         image = over(layer, image)
-        matte = ~cv2.multiply(~matte, ~layer.alpha, scale=1 / 255)
-    return Layer(image, matte)
+        alphas.append(layer.alpha)
+    return image, alphas
+
+
+def compose(rng: Random, foregrounds: list[Layer], backdrop: np.ndarray) -> Layer:
+    """The foregrounds on a backdrop that may be out of focus, with the matte of them all."""
+    if rng.random() < 0.4:
+        backdrop = cv2.GaussianBlur(backdrop, (0, 0), log_uniform(rng, 0.6, 4))
+    image, alphas = arrange(rng, foregrounds, backdrop)
+    return Layer(image, reduce(union, alphas))

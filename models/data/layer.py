@@ -23,6 +23,11 @@ def pick(rng: Random, options: Sequence[T]) -> T:
     return options[rng.integers(len(options))]
 
 
+def pick_weighted(rng: Random, weights: dict[T, float]) -> T:
+    shares = np.array(list(weights.values()))
+    return list(weights)[rng.choice(len(shares), p=shares / shares.sum())]
+
+
 def log_uniform(rng: Random, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
@@ -71,3 +76,12 @@ def cut_sides(layer: Layer) -> tuple[bool, bool, bool, bool]:
     alpha = layer.alpha
     left, top, right, bottom = (edge.mean() > 20 for edge in (alpha[:, 0], alpha[0], alpha[:, -1], alpha[-1]))
     return left, top, right, bottom
+
+
+def label_map(masks: list[np.ndarray], by_size: bool = True) -> np.ndarray:
+    """Number the masks from 1. Where they overlap the smaller one wins, or if not `by_size`, the later one."""
+    labels = np.zeros(masks[0].shape, np.uint8)
+    ordered = sorted(masks, key=np.count_nonzero, reverse=True) if by_size else masks
+    for number, mask in enumerate(ordered[:255], 1):
+        labels[mask > 127] = number
+    return labels

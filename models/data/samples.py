@@ -11,7 +11,7 @@ import numpy as np
 
 from models.data import backdrops, camera
 from models.data.compose import compose, cut_out
-from models.data.layer import Layer, Random, cut_sides, log_uniform, pick, resize, trim
+from models.data.layer import Layer, Random, cut_sides, log_uniform, pick, pick_weighted, resize, trim
 from models.data.sets import Example, is_held_out, list_examples, read_cutout, read_layer
 from models.data.shapes import flat_shape
 from models.data.solids import rendered_solid
@@ -47,11 +47,6 @@ class Sample(NamedTuple):
 Sampler = Callable[[Random, int], Sample]
 
 
-def weighted_name(rng: Random, weights: dict[str, float]) -> str:
-    shares = np.array(list(weights.values()))
-    return str(rng.choice(list(weights), p=shares / shares.sum()))
-
-
 def real_sample(rng: Random, layer: Layer, size: int) -> Sample:
     """A labelled photo, reframed so that most of its subject stays."""
     if rng.random() < 0.25:
@@ -83,7 +78,7 @@ class TrainingMix:
             return self.no_subject(rng, size)
         if kind < EMPTY_SHARE + COMPOSITE_SHARE:
             return self.composite(rng, size)
-        name = weighted_name(rng, {name: use.photos for name, use in self.labelled.items()})
+        name = pick_weighted(rng, {name: use.photos for name, use in self.labelled.items()})
         return real_sample(rng, self.read(rng, name), size)
 
     def read(self, rng: Random, name: str) -> Layer:
@@ -96,7 +91,7 @@ class TrainingMix:
             while frame is None:
                 frame = backdrops.beside_the_subject(self.read(rng, "duts"))
         else:
-            frame = self.read(rng, weighted_name(rng, self.empty)).colour
+            frame = self.read(rng, pick_weighted(rng, self.empty)).colour
         return camera.crop(rng, Layer(frame, frame[..., 0]), 0.6, size).colour
 
     def no_subject(self, rng: Random, size: int) -> Sample:
@@ -109,7 +104,7 @@ class TrainingMix:
 
     def real_foreground(self, rng: Random, longest: int) -> Layer:
         while True:
-            name = weighted_name(rng, {name: use.foregrounds for name, use in self.labelled.items()})
+            name = pick_weighted(rng, {name: use.foregrounds for name, use in self.labelled.items()})
             photo = self.read(rng, name)
             left, top, right, _ = cut_sides(photo)
             if photo.alpha.mean() > 15 and not top and not (left and right):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from lift.colour import union
 from models.data.layer import Layer, Random, cut_sides, log_uniform, resize, smooth_noise
 
 SUBPIXEL_BITS = 4
@@ -68,4 +69,4 @@ def grow_hair(rng: Random, layer: Layer) -> Layer:
 
     shade_rgb = cv2.cvtColor(cv2.GaussianBlur(shade, (3, 3), 0.6), cv2.COLOR_GRAY2RGB)
     colour = cv2.multiply(colour, shade_rgb, scale=1 / 128)
-    return Layer(colour, ~cv2.multiply(~alpha, ~resize(cover, width, height), scale=1 / 255))
+    return Layer(colour, union(alpha, resize(cover, width, height)))

@@ -84,5 +84,5 @@ def test_a_batch_mirrors_folders_survives_bad_files_and_resumes(command, folder)
 )
 def test_no_two_photos_share_an_output(names):
     sources = {Path("/nowhere", place, stem + suffix) for place, stem, suffix in names}
-    jobs = plan(sorted(sources), Path("out"), "-cutout.png")
+    jobs = plan(sorted(sources), Path("out"), lambda source: "-cutout.png")
     assert len({str(job.target).casefold() for job in jobs}) == len(sources)

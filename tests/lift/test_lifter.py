@@ -88,7 +88,7 @@ def test_existing_transparency_is_kept_and_what_it_hides_affects_nothing(ungated
 def test_the_network_sees_srgb_and_the_cutout_keeps_the_profile(lifter, astronaut):
     profile = swapped_profile()
     result = lifter(encoded(astronaut[..., ::-1].copy(), "PNG", icc_profile=profile))
-    assert difference(result._coarse, lifter(astronaut)._coarse) < 0.5
+    assert difference(result._coarse.matte, lifter(astronaut)._coarse.matte) < 0.5
     assert result.cutout().info["icc_profile"] == profile
     assert result.cutout().getpixel((200, 350))[:3] == tuple(astronaut[350, 200, ::-1])
 

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lift import upsample
+from lift.coarse import Coarse
 from lift.decide import decide
 from lift.photo import Box, Photo
 from lift.picture import of_cutout
@@ -60,7 +61,7 @@ def soft_ball():
 def test_the_backdrops_colour_is_taken_out_of_soft_pixels(lifter):
     pixels, alpha = soft_ball()
     photo, coarse = Photo(pixels), cv2.resize(alpha * 255, (512, 512)).astype(np.uint8)
-    rgba = of_cutout(photo, lifter._pipeline.upsample(photo, coarse)).to_array(1)
+    rgba = of_cutout(photo, lifter._pipeline.upsample(photo, Coarse(coarse, photo.frame))).to_array(1)
     soft = (rgba[..., 3] > 25) & (rgba[..., 3] < 200)
     assert soft.sum() > 5000 and pixels[soft, 1].mean() > 100
     assert rgba[soft, 1].mean() < 60
@@ -70,7 +71,7 @@ def test_beats_bilinear_on_a_hard_edge_and_leaks_no_texture(lifter):
     balls, labels = with_balls(2400, 2400, [(1200, 1200, 800, (255, 160, 40))])
     pixels = np.where(labels[..., None] > 0, balls, backdrop(2400, 2400))
     coarse = cv2.resize(labels * 255, (512, 512), interpolation=cv2.INTER_AREA)
-    alpha = lifter._pipeline.upsample(Photo(pixels), coarse).alpha / 255
+    alpha = lifter._pipeline.upsample(Photo(pixels), Coarse(coarse, Box(0, 0, 2400, 2400))).alpha / 255
     assert edge_error(alpha, labels) < edge_error(cv2.resize(coarse, (2400, 2400)) / 255, labels)
     settled = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((21, 21))) == 0
     assert np.array_equal(alpha[settled], labels[settled])

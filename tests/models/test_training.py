@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from safetensors.torch import save_file
 
 from lift import LiftError
-from models import train, train_edges
+from models import train, train_edges, train_touch
+from models.calibrate import fit_line
 from models.checkpoint import SHIPPED, load_checkpoint
 from models.data.compose import compose
 from models.data.layer import Layer
@@ -16,6 +17,7 @@ from models.data.samples import TrainingMix
 from models.edge_network import EdgeNetwork
 from models.network import LiftNetwork
 from models.resize import Resize
+from models.touch_network import TouchNetwork
 
 
 @given(st.integers(0, 10**6))
@@ -62,6 +64,17 @@ def test_training_resumes_and_writes_a_checkpoint(training_data, tmp_path):
 def test_the_edge_network_trains(training_data, tmp_path):
     train_edges.main([str(training_data), "--out", str(tmp_path), "--batch", "4", "--scenes", "6", "--minutes", "0.01"])
     assert load_checkpoint(EdgeNetwork(), tmp_path / "edges.safetensors").head.weight.any()
+
+
+def test_the_touch_network_trains(training_data, tmp_path):
+    train_touch.main([str(training_data), "--out", str(tmp_path), "--batch", "4", "--scenes", "8", "--minutes", "0.01"])
+    assert load_checkpoint(TouchNetwork(), tmp_path / "touch.safetensors").reweighting.scales[0].weight.any()
+
+
+def test_calibration_recovers_true_odds():
+    rng, has_subject = np.random.default_rng(0), np.arange(20000) % 2 == 0
+    log_odds = rng.normal(np.where(has_subject, 2, -2), 2)
+    assert fit_line(4 * log_odds, has_subject) == pytest.approx((0.25, np.log(9)), rel=0.05)
 
 
 def test_a_checkpoint_of_another_version_is_refused(tmp_path):

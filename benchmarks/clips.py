@@ -1,0 +1,81 @@
+"""Tracking, beside lifting each frame alone: python -m benchmarks.clips CLIPS --peers DIR"""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import tempfile
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import lift
+from benchmarks.report import Report
+from benchmarks.timing import Worker, in_turn, seconds_for
+from benchmarks.versus_rembg import rembg_bin
+from models.data.sets import Example, list_examples, read_layer
+from models.metrics import iou
+from models.tables import Row
+
+TIMED_FRAMES = 12
+
+
+def clip_scores(alphas: Iterable[np.ndarray], frames: list[Example]) -> tuple[float, float]:
+    """Mean IoU, and flicker: the change in alpha between frames that the truth does not show, per 1,000 pixels."""
+    ious, flickers, last = [], [], None
+    for alpha, frame in zip(alphas, frames, strict=True):
+        truth = read_layer(frame).alpha / np.float32(255)
+        ious.append(iou(alpha, truth))
+        if last is not None:
+            flickers.append(1000 * np.abs(alpha - truth - last).mean())
+        last = alpha - truth
+    return float(np.mean(ious)), float(np.mean(flickers))
+
+
+def score_clip(lifter: lift.Lifter, frames: list[Example]) -> dict[str, float]:
+    paths = [frame.image for frame in frames]
+    tracked = clip_scores((result.alpha for result in lifter.track(paths)), frames)
+    alone = clip_scores((lifter(path).alpha for path in paths), frames)
+    return {"IoU": tracked[0], "IoU, each alone": alone[0], "flicker": tracked[1], "flicker, each alone": alone[1]}
+
+
+def frame_rates(lifter: lift.Lifter, paths: list[Path], peers: Path) -> Row:
+    """Both read each JPEG and write each PNG."""
+    with tempfile.TemporaryDirectory() as scratch, Worker(rembg_bin(peers) / "python", "rembg") as rembg:
+        output = Path(scratch, "frame.png")
+        jobs = {
+            "lift": partial(seconds_for, lambda: [each.save(output, overwrite=True) for each in lifter.track(paths)]),
+            "rembg": lambda: sum(rembg.seconds_for(path, output) for path in paths),
+        }
+        ours, theirs = (len(paths) / float(np.median(times)) for times in in_turn(jobs, rounds=2).values())
+    return {"lift frames/s": ours, "rembg frames/s": theirs, "times faster": ours / theirs}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clips", type=Path, help="holds images/<clip>/<frame>.jpg and masks/<clip>/<frame>.png")
+    parser.add_argument("--model", type=Path)
+    parser.add_argument("--peers", type=Path, help="a folder with rembg installed in venv/, and u2net.onnx")
+    parser.add_argument("--out", type=Path, default=Path("runs/benchmarks"))
+    options = parser.parse_args(arguments)
+    lifter, report = lift.Lifter(options.model, min_confidence=0), Report(options.out, "clips")
+    clips = {
+        name: list(frames)
+        for name, frames in itertools.groupby(list_examples(options.clips), lambda frame: frame.image.parent.name)
+    }
+    scores = {name: score_clip(lifter, frames) for name, frames in clips.items()}
+    scores["mean"] = {
+        name: float(np.mean([row[name] for row in scores.values()])) for name in next(iter(scores.values()))
+    }
+    report.add("tracking", [{"clip": name, **row} for name, row in scores.items()])
+    if options.peers:
+        report.add(
+            "speed",
+            [frame_rates(lifter, [frame.image for frame in next(iter(clips.values()))[:TIMED_FRAMES]], options.peers)],
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""Lift one subject out of a whole clip, in flat memory."""
+
+from __future__ import annotations
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from isal import isal_zlib
+
+from lift.clip_reading import ClipSource, TimedPhoto, read_clip
+from lift.clip_writing import TimedPixels, write_clip
+from lift.errors import NoSubjectError
+from lift.photo import Box
+from lift.style import Style
+from lift.tracking import Frame, Sighting, Tracker
+
+Progress = Callable[[float], None]
+
+
+def lift_clip(
+    source: ClipSource, path: Path, format_name: str, tracker: Tracker, style: Style, progress: Progress
+) -> float:
+    """Write the clip, and return the subject's mean confidence over the frames that it is in.
+
+    A crop must hold the subject in every frame, so a first pass tracks it, spooling the small mattes to a
+    temporary file, and a second draws the frames.
+    """
+    with tempfile.TemporaryFile() as spool:
+        reach: Box | None = None
+        frames_found, confidence = 0, 0.0
+        for frame in read_clip(source):
+            sighting = tracker(frame.photo)
+            pickle.dump(isal_zlib.compress(pickle.dumps(sighting)), spool)
+            if box := sighting.coarse.subject_box():
+                reach = box.joined(reach or box)
+                frames_found, confidence = frames_found + 1, confidence + sighting.confidence
+            progress(frame.progress / 2)
+        if reach is None:
+            raise NoSubjectError("no subject found in any frame; lower --min-confidence, or point at it with --at")
+        spool.seek(0)
+
+        def draw(frame: TimedPhoto) -> TimedPixels:
+            sighting: Sighting = pickle.loads(isal_zlib.decompress(pickle.load(spool)))
+            picture = Frame(frame.photo, sighting, tracker.pipeline)._picture(style, reach)
+            progress(0.5 + frame.progress / 2)
+            return TimedPixels(picture.to_array(tracker.pipeline.threads), frame.start, frame.duration)
+
+        drawn: Iterator[TimedPixels] = map(draw, read_clip(source))
+        write_clip(drawn, path, format_name, source, last_duration=frame.duration)
+    return confidence / frames_found

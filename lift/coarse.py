@@ -1,0 +1,40 @@
+"""A matte at the network's size, and the part of the photo that it covers."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lift.photo import Box, bounding_box, resample
+
+
+class Coarse(NamedTuple):
+    """`matte` is uint8, stretched over `window`."""
+
+    matte: np.ndarray
+    window: Box
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The matte's pixels to one of the photo's, across and down."""
+        return self.matte.shape[1] / self.window.width, self.matte.shape[0] / self.window.height
+
+    def subject_box(self, margin: int = 0) -> Box | None:
+        """In the photo's pixels, with a `margin` in the matte's."""
+        box = bounding_box(self.matte)
+        if box is None:
+            return None
+        corners = np.array(box.grown(margin)) / (self.scale * 2) + self.window[:2] * 2
+        return Box(*map(math.floor, corners[:2]), *map(math.ceil, corners[2:])).within(self.window)
+
+    def view(self, box: Box, size: tuple[int, int]) -> np.ndarray:
+        """The matte over `box` of the photo, at `size` (width, height)."""
+        return resample(self.matte, self.scale, box.moved(-self.window.left, -self.window.top), size)
+
+
+def overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """The IoU of two uint8 mattes of one size."""
+    first, second = first > 127, second > 127
+    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)

@@ -1,0 +1,77 @@
+"""From a photo, its matte and a Style, to the finished picture."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from lift import effects, picture
+from lift.photo import Box, Photo, Pyramid, bounding_box
+from lift.picture import Picture
+from lift.reading import check_size
+from lift.style import Style
+from lift.upsample import Matte
+
+
+def inverted(photo: Photo, matte: Matte) -> Matte:
+    """The backdrop's matte. Its colour in a soft pixel is what remains once the subject's is taken out."""
+    share = matte.alpha.reshape(-1, 1)[matte.soft] / np.float32(255)
+    colours = (photo.pixels.reshape(-1, 3)[matte.soft] - share * matte.colours) / (1 - share)
+    alpha = ~matte.alpha if photo.alpha is None else photo.alpha - matte.alpha
+    return Matte(alpha, matte.soft, np.clip(colours + 0.5, 0, 255).astype(np.uint8))
+
+
+def canvas_around(subject: Box, style: Style) -> Box:
+    """In the photo's pixels, and not always inside it."""
+    room = style.margin + 1.1 * effects.OUTLINE * style.sticker + effects.SHADOW_REACH * style.shadow
+    canvas = subject.grown(math.ceil(room * max(subject.width, subject.height)) + 2 * style.sticker)
+    if style.size is None:
+        return canvas
+    scale = max(canvas.width / style.size[0], canvas.height / style.size[1])
+    across, down = (
+        round((side * scale - used) / 2) for side, used in zip(style.size, (canvas.width, canvas.height), strict=True)
+    )
+    return Box(canvas.left - across, canvas.top - down, canvas.right + across, canvas.bottom + down)
+
+
+def with_trimmings(subject: Picture, small_alpha: np.ndarray, extent: float, style: Style) -> Picture:
+    """The subject over its outline and shadow. It is `extent` of `small_alpha`'s pixels long."""
+    size = subject.width, subject.height
+    white = black = np.zeros(size[::-1], np.uint8)
+    if style.sticker:
+        white = effects.outline(small_alpha, effects.OUTLINE * extent, size)
+    if style.shadow:
+        caster = cv2.resize(white, small_alpha.shape[::-1]) if style.sticker else small_alpha
+        black = effects.shadow(caster, extent, size)
+    return picture.over(subject, lambda top, bottom: effects.white_on_black(white[top:bottom], black[top:bottom]))
+
+
+def compose(photo: Photo, matte: Matte, style: Style, threads: int, subject_box: Box | None = None) -> Picture:
+    """A clip passes one `subject_box` for all of its frames, so that they share a canvas."""
+    kept = inverted(photo, matte) if style.invert else matte
+    result, canvas = picture.of_cutout(photo, kept), photo.frame
+    if style.is_cropped or style.shadow:
+        subject_box = (None if style.invert else subject_box) or bounding_box(kept.alpha) or photo.frame
+        canvas = canvas_around(subject_box, style) if style.is_cropped else canvas
+        size = style.size or (canvas.width, canvas.height)
+        check_size(*size)
+        result = picture.framed(result, canvas, size, threads)
+        if style.sticker or style.shadow:
+            small = effects.fitted(canvas.width, canvas.height, effects.WORKING_SIDE)
+            small_alpha = Pyramid(kept.alpha).view(canvas, small, cv2.BORDER_CONSTANT)
+            extent = max(subject_box.width, subject_box.height) * max(small) / max(canvas.width, canvas.height)
+            result = with_trimmings(result, small_alpha, extent, style)
+    if style.mask:
+        return picture.alpha_of(result) if style != Style(mask=True) else picture.of_array(matte.alpha)
+    if style.backdrop is None:
+        return result
+    if isinstance(style.backdrop, tuple):
+        return picture.on_colour(result, style.backdrop)
+    size = result.width, result.height
+    if isinstance(style.backdrop, Photo):
+        backdrop = effects.covering(style.backdrop, size, photo.profile)
+    else:
+        backdrop = effects.blurred_backdrop(photo, matte.alpha, canvas, size)
+    return picture.on_backdrop(result, picture.of_array(backdrop).rows)

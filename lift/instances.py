@@ -1,0 +1,98 @@
+"""Divide the main matte between separate subjects.
+
+The touch network's masks are rough, but know what belongs together; the main matte is fine, but holds
+everything. So masks only decide who owns each pixel of the matte.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+from lift.decide import square
+from lift.pipeline import Choice
+from lift.prompt import Prompt, deepest_point
+
+# In pixels of the matte: whatever is thinner is a whisker, a strap or an error of outline, not a subject.
+THINNEST_BODY = 9
+SMALLEST_SHARE = 0.03
+MOST_PROMPTS = 16
+
+
+def body_of(mask: np.ndarray) -> np.ndarray:
+    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, square(THINNEST_BODY)).view(bool)
+
+
+def widened(mask: np.ndarray, side: int) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), square(side)).view(bool)
+
+
+def pieces_of(mask: np.ndarray) -> np.ndarray:
+    return cv2.connectedComponents(mask.view(np.uint8))[1]
+
+
+def pieces_under(pieces: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """A flag for each piece's number. Piece 0 is the backdrop."""
+    hit = np.zeros(pieces.max() + 1, bool)
+    hit[pieces[mask]] = True
+    hit[0] = False
+    return hit
+
+
+def owners(matte: np.ndarray, cores: Sequence[np.ndarray]) -> np.ndarray:
+    """For each pixel, the index of a core: the only one that it hangs from, or else the nearest."""
+    distances = [cv2.distanceTransform((~core).view(np.uint8), cv2.DIST_L2, 3) for core in cores]
+    nearest, least = np.zeros(matte.shape, np.uint8), distances[0]
+    for index, distance in enumerate(distances[1:], 1):
+        nearest[distance < least] = index
+        least = np.minimum(least, distance)
+    loose = pieces_of((matte > 20) & (least > 3))
+    hangs_from = np.array([pieces_under(loose, distance <= 5) for distance in distances])
+    has_one_owner = hangs_from.sum(axis=0) == 1
+    return np.where(has_one_owner[loose], hangs_from.argmax(axis=0).astype(np.uint8)[loose], nearest)
+
+
+def snap(matte: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """A rough uint8 `mask`, with the matte's edges, whiskers and straps wherever it lies on the matte."""
+    solid, chosen = matte > 127, mask > 127
+    beyond = body_of(chosen & ~solid)
+    core = chosen & solid
+    if np.count_nonzero(core) < np.count_nonzero(beyond) or not core.any():
+        return mask
+    pieces = pieces_of(widened(solid, 5))
+    others = body_of(solid & ~chosen) | (
+        solid & ~pieces_under(pieces, body_of(core) if body_of(core).any() else core)[pieces]
+    )
+    share = matte * (owners(matte, [core & ~others, others]) == 0) if others.any() else matte
+    return np.maximum(share, mask * widened(beyond, THINNEST_BODY))
+
+
+def divide(matte: np.ndarray, choose: Callable[[Prompt], Choice]) -> list[Choice]:
+    """Touch the deepest unclaimed point until none is left. The shares, largest first, add up to the matte."""
+    solid = matte > 127
+    unclaimed, claimed = solid.copy(), np.zeros_like(solid)
+    cores: list[np.ndarray] = []
+    scores: list[float] = []
+    for _ in range(MOST_PROMPTS):
+        point, depth = deepest_point(unclaimed)
+        if depth == 0 or (cores and 2 * depth < THINNEST_BODY):
+            break
+        choice = choose(Prompt((point,)))
+        spot = cv2.circle(
+            np.zeros_like(matte), np.multiply(point, len(matte)).astype(int).tolist(), int(depth) + 1, (1,), -1
+        )
+        found = ((choice.mask > 127) | spot.view(bool)) & solid
+        new = np.count_nonzero(found & ~claimed)
+        is_duplicate = new < 0.5 * np.count_nonzero(found)
+        if not is_duplicate and new >= SMALLEST_SHARE * max(map(np.count_nonzero, cores), default=0):
+            cores.append(found & ~claimed)
+            scores.append(choice.score)
+            claimed |= found
+        unclaimed &= ~widened(found, 3)
+    if len(cores) < 2:
+        return [Choice(matte, score) for score in scores]
+    owner = owners(matte, cores)
+    shares = [Choice(matte * (owner == index), score) for index, score in enumerate(scores)]
+    return sorted(shares, key=lambda share: -cv2.sumElems(share.mask)[0])

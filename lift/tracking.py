@@ -1,0 +1,176 @@
+"""Follow one subject through a clip.
+
+Optical flow carries the last matte to the new frame. That says where to look, which of the things
+found there is ours, and what to steady the new matte with.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lift.coarse import Coarse
+from lift.cutout import Cutout
+from lift.decide import without_ghosts, without_specks
+from lift.errors import NoSubjectError
+from lift.instances import body_of, divide, pieces_of, pieces_under, snap, widened
+from lift.photo import Box, Photo
+from lift.pipeline import SQUARE, Look, Pipeline, with_context
+from lift.prompt import Point, Prompt, deepest_point
+from lift.result import Result
+
+FLOW_SIZE = 256, 256
+# The window has room to move in. It stays put while it can, because moving it shakes the network's answer.
+ROOM, LEAST_ROOM, MOST_ROOM = 0.35, 0.15, 0.7
+# The carried matte's weight where the frames agree, and the grey levels over which that fades away.
+MEMORY, MISMATCH = 0.65, 14.0
+# How alike in colour a find must be: to go on following it, and to take it for a subject that has returned.
+STILL_ALIKE, ALIKE_AGAIN = 0.5, 0.7
+COLOUR_DRIFT = 0.1
+
+
+class Sighting(NamedTuple):
+    """`confidence` is how alike the find is to the subject so far; 0 when the subject is away."""
+
+    coarse: Coarse
+    confidence: float
+
+
+class Frame(Cutout):
+    """The followed subject in one frame. When `found` is false, `alpha` is all zeros."""
+
+    def __init__(self, photo: Photo, sighting: Sighting, pipeline: Pipeline) -> None:
+        super().__init__(photo, sighting.coarse, pipeline)
+        self.confidence, self.found = sighting.confidence, sighting.confidence > 0
+
+    def _best_coarse(self) -> Coarse:
+        return self._coarse  # already a close look, and steadied
+
+
+class Trail(NamedTuple):
+    """The last frame, its subject, and whatever else stood out in it."""
+
+    photo: Photo
+    subject: Coarse
+    others: Coarse
+
+
+def colours_of(photo: Photo, coarse: Coarse) -> np.ndarray:
+    mask = (cv2.resize(coarse.matte, FLOW_SIZE) > 127).view(np.uint8)
+    histogram = cv2.calcHist([photo.view(coarse.window, FLOW_SIZE)], [0, 1, 2], mask, [6] * 3, [0, 256] * 3)
+    return np.asarray(histogram / max(histogram.sum(), 1))
+
+
+def likeness(first: np.ndarray, second: np.ndarray) -> float:
+    """The Bhattacharyya coefficient of two histograms."""
+    return min(float(np.sqrt(first * second).sum()), 1)
+
+
+def next_window(photo: Photo, subject: Coarse) -> Box:
+    box, window = subject.subject_box() or photo.frame, subject.window
+    least, most = with_context(box, photo, LEAST_ROOM), with_context(box, photo, MOST_ROOM)
+    return window if least.within(window) == least and window.within(most) == window else with_context(box, photo, ROOM)
+
+
+def points_across(mask: np.ndarray, count: int) -> tuple[Point, ...]:
+    """Deep points, spread over a boolean mask."""
+    left, points, first_depth = cv2.resize(mask.view(np.uint8), (128, 128)), [], 0.0
+    for _ in range(count):
+        point, depth = deepest_point(left.view(bool))
+        first_depth = first_depth or depth
+        if depth <= first_depth / 3:
+            break
+        points.append(point)
+        cv2.circle(left, (int(128 * point[0]), int(128 * point[1])), int(2 * depth), (0,), -1)
+    return tuple(points)
+
+
+class Tracker:
+    """Call it with each frame in turn. `at` is a pixel of the first; without it, the main subject is followed."""
+
+    def __init__(self, pipeline: Pipeline, min_confidence: float, at: Point | None) -> None:
+        self.pipeline, self.min_confidence, self.at = pipeline, min_confidence, at
+        self.flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self.flow.setFinestScale(1)
+        self.trail: Trail | None = None
+        self.colours: np.ndarray | None = None
+
+    def __call__(self, photo: Photo) -> Sighting:
+        if self.trail is None or self.trail.photo.frame != photo.frame:
+            self.trail = self._search(photo)
+        self.trail = self.trail and self._follow(photo, self.trail)
+        if self.trail:
+            colours = colours_of(photo, self.trail.subject)
+            known = colours if self.colours is None else self.colours
+            if (alike := likeness(colours, known)) >= STILL_ALIKE:
+                self.colours = known + COLOUR_DRIFT * (colours - known)
+                return Sighting(self.trail.subject, alike)
+        self.trail = None
+        return Sighting(Coarse(np.zeros((1, 1), np.uint8), photo.frame), 0.0)
+
+    def _search(self, photo: Photo) -> Trail | None:
+        """Look over the whole frame, for the first time or for a subject that was lost."""
+        look = self.pipeline.look(photo)
+        matte, known = look.coarse.matte, self.colours
+        if known is None and self.at:
+            touched = Result(photo, look, self.pipeline, self.min_confidence).at(*self.at)
+            if touched is None:
+                raise NoSubjectError(f"there is no subject at {self.at[0]:g},{self.at[1]:g} in the first frame")
+            mine = touched._coarse.matte
+        elif not matte.any() or (known is None and look.confidence < self.min_confidence):
+            return None
+        elif known is None:
+            pieces = pieces_of(widened(matte > 20, 7))
+            mine = matte * (pieces == np.bincount(pieces[matte > 20]).argmax())
+        else:
+            candidates = [matte, *[share.mask for share in divide(matte, partial(self.pipeline.choose, look))]]
+            scores = [likeness(colours_of(photo, Coarse(each, photo.frame)), known) for each in candidates]
+            if max(scores) < ALIKE_AGAIN:
+                return None
+            mine = candidates[np.argmax(scores)]
+        return Trail(photo, Coarse(mine, photo.frame), Coarse(cv2.subtract(matte, mine), photo.frame))
+
+    def _carry(self, photo: Photo, trail: Trail, window: Box) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The trail's two mattes moved onto this frame, and from 0 to 1 how far each pixel's move can be trusted."""
+        now, before = (cv2.cvtColor(each.view(window, FLOW_SIZE), cv2.COLOR_RGB2GRAY) for each in (photo, trail.photo))
+        flow = self.flow.calc(now, before, None)  # type: ignore[call-overload]
+
+        def moved(picture: np.ndarray) -> np.ndarray:
+            side = len(picture)
+            origins = cv2.resize(flow, (side, side)) * np.float32(side / FLOW_SIZE[0])
+            return cv2.remap(
+                picture, origins, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE
+            )  # type: ignore[call-overload,no-any-return]
+
+        mismatch = cv2.blur(cv2.absdiff(now, moved(before)), (3, 3)) / np.float32(MISMATCH)
+        subject, others = (moved(each.view(window, SQUARE)) for each in (trail.subject, trail.others))
+        return subject, others, cv2.resize(np.exp(-np.square(mismatch).clip(max=20)), SQUARE)
+
+    def _ours(self, look: Look, expected: np.ndarray, strangers: np.ndarray) -> np.ndarray | None:
+        """The part of a fresh look that continues the `expected` subject."""
+        solid, points = look.coarse.matte > 127, points_across(expected, 3)
+        if not points:
+            return None
+        strangers = body_of(strangers & ~expected)
+        chosen = self.pipeline.choose(look, Prompt(points, points_across(strangers, 2))).mask
+        if np.count_nonzero(solid & expected) < 0.5 * np.count_nonzero(expected):
+            # The subject does not stand out, or has gone; only the touch network can still see it.
+            return chosen * widened(expected, 31)
+        pieces = pieces_of(widened(solid, 5))
+        joined = pieces_under(pieces, (chosen > 127) & expected)[pieces]
+        vote = solid & joined & (expected | ((chosen > 127) & ~strangers))
+        return snap(look.coarse.matte, (vote if vote.any() else solid & expected) * np.uint8(255))
+
+    def _follow(self, photo: Photo, trail: Trail) -> Trail | None:
+        window = next_window(photo, trail.subject)
+        look = self.pipeline.look(photo, window)
+        carried, others, trust = self._carry(photo, trail, window)
+        ours = self._ours(look, carried > 127, others > 127)
+        if ours is None or ours.max() <= 127:
+            return None
+        weight = MEMORY * trust * (trail.photo is not photo)
+        steady = without_specks(without_ghosts(cv2.blendLinear(carried, ours, weight, 1 - weight)))
+        return Trail(photo, Coarse(steady, window), Coarse(cv2.subtract(look.coarse.matte, ours), window))

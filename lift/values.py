@@ -1,0 +1,50 @@
+"""Options as people type them, on the command line or in a request. Each raises ValueError."""
+
+from __future__ import annotations
+
+import math
+
+
+def numbers(text: str, names: str) -> tuple[float, ...]:
+    try:
+        values = tuple(float(part) for part in text.split(","))
+    except ValueError:
+        values = ()
+    if len(values) != len(names.split(",")) or not all(map(math.isfinite, values)):
+        raise ValueError(f"wanted {names}, not {text!r}")
+    return values
+
+
+def point(text: str) -> tuple[float, float]:
+    x, y = numbers(text, "X,Y")
+    return x, y
+
+
+def box(text: str) -> tuple[float, ...]:
+    return numbers(text, "LEFT,TOP,RIGHT,BOTTOM")
+
+
+def size(text: str) -> tuple[int, int]:
+    """WIDTHxHEIGHT, or one side of a square."""
+    sides = text.lower().replace("×", "x").split("x")
+    if len(sides) > 2 or not all(side.isdecimal() for side in sides):
+        raise ValueError(f"wanted WIDTHxHEIGHT, not {text!r}")
+    return int(sides[0]), int(sides[-1])
+
+
+def share(text: str) -> float:
+    """0.05 or 5%."""
+    (value,) = numbers(text.removesuffix("%"), "a share such as 0.05 or 5%")
+    return value / 100 if text.endswith("%") else value
+
+
+def fraction(text: str) -> float:
+    if not 0 <= share(text) <= 1:
+        raise ValueError(f"{text} is not from 0 to 1")
+    return share(text)
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError(f"{text} is not a whole number of 1 or more")
+    return int(text)

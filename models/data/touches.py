@@ -1,0 +1,100 @@
+"""Simulated touches and boxes on scenes whose features have been worked out once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from lift.contract import PROMPT_SIZE
+from lift.decide import decide
+from lift.photo import bounding_box
+from lift.prompt import Point, Prompt, deepest_point, draw_prompt, shrink_matte
+from models.data.layer import Random, pick_weighted
+from models.data.scenes import Scene
+from models.network import LiftNetwork
+from models.trainer import mixed_precision
+
+LEAST_CELLS = 12
+BACKDROP_SHARE = 0.12
+
+
+class Encoded(NamedTuple):
+    """`features` are H×W×C in bfloat16. The main `matte` and the mask of each of the `things` are 80×80 uint8."""
+
+    features: list[Tensor]
+    matte: np.ndarray
+    things: list[np.ndarray]
+    is_complete: bool
+
+
+class Touch(NamedTuple):
+    features: list[Tensor]
+    prompt: np.ndarray
+    mask: np.ndarray
+
+
+def things_in(scene: Scene) -> list[np.ndarray]:
+    """The 80×80 masks of those that are large enough to touch."""
+    numbers = np.flatnonzero(np.bincount(scene.labels[::4, ::4].ravel())[1:]) + 1
+    masks = (shrink_matte((scene.labels == number) * np.uint8(255)) for number in numbers)
+    return [mask for mask in masks if np.count_nonzero(mask > 127) >= LEAST_CELLS]
+
+
+def encode(network: LiftNetwork, scenes: list[Scene]) -> Iterator[Encoded]:
+    """Scenes with nothing to touch are left out."""
+    device = next(network.parameters()).device
+    images = torch.from_numpy(np.array([scene.image for scene in scenes])).to(device).float().permute(0, 3, 1, 2)
+    with torch.no_grad(), mixed_precision(device):
+        prediction, features = network.with_features(images)
+    alphas = prediction.matte.float().sigmoid()[:, 0].cpu().numpy()
+    for index, scene in enumerate(scenes):
+        if things := things_in(scene):
+            stored = [each[index].permute(1, 2, 0).to("cpu", torch.bfloat16, copy=True) for each in features]
+            yield Encoded(stored, shrink_matte(decide(alphas[index])), things, scene.is_complete)
+
+
+def point_in(rng: Random, mask: np.ndarray) -> Point:
+    """People aim for the middle of things."""
+    depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1].astype(float).ravel() ** 2
+    row, column = divmod(rng.choice(depth.size, p=depth / depth.sum()), PROMPT_SIZE)
+    return (column + rng.random()) / PROMPT_SIZE, (row + rng.random()) / PROMPT_SIZE
+
+
+def box_around(rng: Random, mask: np.ndarray) -> tuple[float, float, float, float]:
+    box = bounding_box((mask > 63).view(np.uint8))
+    assert box is not None
+    slack = np.array([-1, -1, 1, 1]) * rng.normal(0.5, 1, 4) * rng.uniform(0, 0.08)
+    left, top, right, bottom = np.clip((box + slack * ((box.width, box.height) * 2)) / PROMPT_SIZE, 0, 1)
+    return left, top, right, bottom
+
+
+def prompt_for(rng: Random, scene: Encoded, mask: np.ndarray) -> Prompt:
+    solid, kind = mask > 127, rng.random()
+    if kind < 0.55:
+        return Prompt((deepest_point(solid)[0] if kind < 0.2 else point_in(rng, solid),))
+    include = tuple(point_in(rng, solid) for _ in range(rng.integers(1, 4)))
+    # Users exclude what was wrongly taken: the neighbours, and whatever else the main matte holds.
+    nearby = cv2.dilate(mask, np.ones((21, 21), np.uint8)) > 0
+    others = nearby & (mask == 0) & (np.max([scene.matte, *scene.things], axis=0) > 127)
+    others = others if others.any() else nearby & (mask == 0)
+    exclude = tuple(point_in(rng, others) for _ in range(rng.integers(3))) if others.any() else ()
+    if kind < 0.72:
+        return Prompt(include, exclude)
+    return Prompt(box=box_around(rng, mask)) if kind < 0.92 else Prompt(include, exclude, box_around(rng, mask))
+
+
+def draw_touch(rng: Random, scene: Encoded) -> Touch:
+    backdrop = np.max(scene.things, axis=0) == 0
+    if scene.is_complete and backdrop.any() and rng.random() < BACKDROP_SHARE:
+        mask, prompt = np.zeros_like(scene.matte), Prompt((point_in(rng, backdrop),))
+    else:
+        mask = scene.things[
+            pick_weighted(rng, {index: thing.mean() ** 0.5 for index, thing in enumerate(scene.things)})
+        ]
+        prompt = prompt_for(rng, scene, mask)
+    return Touch(scene.features, draw_prompt(prompt, scene.matte), mask)
