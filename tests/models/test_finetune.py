@@ -1,0 +1,109 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from pycocotools import mask as run_lengths
+
+import lift
+from models import finetune
+from models.data.user_samples import UserMix
+from models.data.user_set import read_user_set
+from models.metrics import iou
+from tests.support import quadrants, with_balls, write_disc_set
+
+CORNER = np.zeros((48, 64), bool)
+CORNER[:24, :32] = True
+SHAPES = {
+    "polygon": [[0, 0, 32, 0, 32, 24, 0, 24]],
+    "counts": {"size": [48, 64], "counts": [0, *[24] * 63, 24 + 32 * 48]},
+    "text": {"size": [48, 64], "counts": run_lengths.encode(np.asfortranarray(CORNER))["counts"].decode()},
+}
+
+
+def write_coco(folder, annotations, names=("a.jpg",), encoding="utf-8"):
+    (folder / "images").mkdir(exist_ok=True)
+    Image.fromarray(quadrants()).save(folder / "images" / "a.jpg")
+    content = {
+        "images": [{"id": index, "file_name": name, "width": 64, "height": 48} for index, name in enumerate(names)],
+        "categories": [{"id": 1, "name": "mug"}, {"id": 2, "name": "café"}],
+        "annotations": [{"id": 7, "image_id": 0, "category_id": 1, **each} for each in annotations],
+    }
+    (folder / "labels.json").write_text(json.dumps(content, ensure_ascii=False), encoding)
+    return folder
+
+
+def only_alpha(folder, categories=()):
+    (item,) = read_user_set(folder, categories)
+    return item.unpack()[0].alpha / 255
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("name", "encoding"), [("a.jpg", "utf-8"), ("C:\\Users\\me\\images\\a.jpg", "utf-8-sig")])
+def test_coco_shapes_from_any_system(tmp_path, shape, name, encoding):
+    assert iou(only_alpha(write_coco(tmp_path, [{"segmentation": SHAPES[shape]}], [name], encoding)), CORNER) > 0.9
+
+
+def test_categories_filter_and_crowds_are_not_instances(tmp_path):
+    write_coco(tmp_path, [{"segmentation": SHAPES["counts"], "iscrowd": 1}])
+    layer, labels = read_user_set(tmp_path, ["mug"])[0].unpack()
+    assert layer.alpha.any() and not labels.any()
+    assert not read_user_set(tmp_path, ["café"])[0].has_subject
+    with pytest.raises(lift.LiftError, match="no category cup; it has café, mug"):
+        read_user_set(tmp_path, ["cup"])
+
+
+def test_every_problem_is_named(tmp_path):
+    write_coco(tmp_path, [{"segmentation": {"size": [5, 5], "counts": [25]}}], ["a.jpg", "gone.jpg"])
+    with pytest.raises(lift.LiftError, match=r"a.jpg: annotation 7 .* 5x5, not 64x48\ngone.jpg: the photo is missing"):
+        read_user_set(tmp_path)
+
+
+def palette_mask():
+    image = Image.fromarray(CORNER.astype(np.uint8)).convert("P")
+    image.putpalette([0, 0, 0, 128, 0, 0])
+    return image
+
+
+@pytest.mark.parametrize(
+    ("mask", "level"),
+    [
+        *[
+            (Image.fromarray(CORNER * value), level)
+            for value, level in ((np.uint8(1), 1), (np.uint16(1), 1), (np.uint8(255), 1), (np.uint8(153), 0.6))
+        ],
+        (palette_mask(), 1),
+    ],
+)
+@pytest.mark.parametrize("is_drawn_upright", [True, False])
+def test_masks_of_each_kind_line_up_with_a_rotated_photo(tmp_path, mask, level, is_drawn_upright):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    (tmp_path / "images").mkdir()
+    (tmp_path / "masks").mkdir()
+    Image.fromarray(quadrants()).save(tmp_path / "images" / "a.jpg", exif=exif)
+    (mask.transpose(Image.Transpose.ROTATE_270) if is_drawn_upright else mask).save(tmp_path / "masks" / "a.png")
+    assert only_alpha(tmp_path) == pytest.approx(level * np.rot90(CORNER, -1))
+
+
+def test_cutouts_are_put_on_backdrops(tmp_path):
+    photo, labels = with_balls(100, 100, [(50, 50, 30, (250, 0, 0))])
+    Image.fromarray(np.dstack([photo, 255 * labels])).save(tmp_path / "ball.png")
+    mix = UserMix(read_user_set(tmp_path))
+    samples = [mix(np.random.default_rng(seed), 64) for seed in range(40)]
+    assert all(sample.has_subject == sample.layer.alpha.any() for sample in samples)
+    assert 25 < sum(sample.has_subject for sample in samples) < 40
+
+
+def test_the_whole_path_ends_in_a_model_that_lifts_and_selects(tmp_path, capsys):
+    write_disc_set(tmp_path / "data", 6)
+    arguments = [str(tmp_path / "data"), "--out", str(tmp_path / "tuned"), "--minutes", "0.01", "--batch", "2"]
+    finetune.main(arguments)
+    assert "| after |" in capsys.readouterr().out and (tmp_path / "tuned" / "before-after.jpg").exists()
+    photo, labels = with_balls(640, 400, [(200, 200, 96, (250, 60, 40))])
+    assert iou(lift.Lifter(tmp_path / "tuned")(photo).at(200, 200).alpha, labels) > 0.9
+
+    for kind, suffix in (("images", "jpg"), ("masks", "png")):
+        (tmp_path / "data" / kind / f"0.{suffix}").unlink()
+    with pytest.raises(SystemExit, match="a run on other data"):
+        finetune.main(arguments)
