@@ -1,0 +1,81 @@
+"""What a request costs over the API call, and how the server holds up under load, on loopback."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import httpx
+import psutil
+
+import lift
+from benchmarks.timing import in_turn, milliseconds, seconds_for
+from models.tables import Row
+
+CLIENTS, REQUESTS = 8, 500
+
+
+@contextmanager
+def running_server() -> Iterator[tuple[httpx.Client, psutil.Process]]:
+    with subprocess.Popen(
+        [sys.executable, "-m", "lift", "serve", "--port", "0"], stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            assert server.stderr
+            with httpx.Client(base_url=server.stderr.readline().split()[-1], timeout=120, trust_env=False) as client:
+                yield client, psutil.Process(server.pid)
+        finally:
+            server.terminate()
+
+
+def overhead_table(photos: dict[str, Path], rounds: int) -> list[Row]:
+    lifter = lift.Lifter()
+    rows: list[Row] = []
+
+    def call(content: bytes) -> bytes:
+        return lifter(content).encode()
+
+    with running_server() as (client, _):
+
+        def request(content: bytes) -> bytes:
+            return client.post("/api/cutout", content=content).raise_for_status().content
+
+        for label, path in photos.items():
+            jobs = {"API": partial(call, path.read_bytes()), "request": partial(request, path.read_bytes())}
+            seconds = in_turn({name: partial(seconds_for, job) for name, job in jobs.items()}, rounds)
+            row = {**milliseconds(seconds["API"], "API "), **milliseconds(seconds["request"], "request ")}
+            rows.append({"photo": label, **row, "ratio": row["request median ms"] / row["API median ms"]})
+    return rows
+
+
+def load_row(subjects: list[Path], no_subject: Path) -> Row:
+    """Each answer is checked: a cutout byte for byte against the API's, a bad file by its status."""
+    lifter = lift.Lifter()
+    good = [(path.read_bytes(), 200, lifter(path).encode()) for path in subjects]
+    bad = [(b"not a photo", 415, b""), (good[0][0][:5000], 415, b""), (no_subject.read_bytes(), 422, b"")]
+    cases = good * 2 + bad
+    with running_server() as (client, server), ThreadPoolExecutor(CLIENTS) as pool:
+
+        def ask(index: int) -> tuple[bool, float]:
+            upload, status, cutout = cases[index % len(cases)]
+            answer = client.post("/api/cutout", content=upload)
+            return answer.status_code == status and (
+                status != 200 or answer.content == cutout
+            ), server.memory_info().rss / 2**20
+
+        started = time.perf_counter()
+        right, memory = zip(*pool.map(ask, range(REQUESTS)), strict=True)
+        rate = REQUESTS / (time.perf_counter() - started)
+    return {
+        "requests": REQUESTS,
+        "right": sum(right),
+        "a second": rate,
+        "peak MB, first 100": max(memory[:100]),
+        "last 100": max(memory[-100:]),
+    }

@@ -1,0 +1,1 @@
+"""`lift serve`: a local page and HTTP API."""

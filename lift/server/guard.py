@@ -1,0 +1,95 @@
+"""Keep other sites' pages out, and refuse work that there is no room for."""
+
+from __future__ import annotations
+
+import asyncio
+import ipaddress
+import time
+from collections.abc import Collection
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lift.server.limits import Limits
+
+SAFETY_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def is_our_host(host: str, names: Collection[str], local_address: str | None) -> bool:
+    """A page that has pointed its own name at this machine still sends that name, and so is refused."""
+    name = host.lower() if host.endswith("]") else host.lower().rsplit(":", 1)[0]
+    try:
+        address = ipaddress.ip_address(name.strip("[]"))
+    except ValueError:
+        return name in names
+    return address.is_loopback or address.is_unspecified or str(address) in (local_address, *names)
+
+
+class Guard:
+    """`names` are the host names that clients may call this server by."""
+
+    def __init__(self, app: ASGIApp, names: Collection[str], limits: Limits) -> None:
+        self.app, self.names, self.limits = app, names, limits
+        self.in_progress = 0
+
+    def too_large(self) -> HTTPException:
+        return HTTPException(413, f"the upload is over the limit of {self.limits.upload_bytes / 2**20:g} MiB")
+
+    def refusal(self, scope: Scope) -> HTTPException | None:
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not is_our_host(host, self.names, (scope.get("server") or [None])[0]):
+            return HTTPException(403, "this server does not answer to that host name; see --allow-host")
+        is_link = scope["method"] == "GET" and scope["path"] in ("/", "/docs")
+        is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not is_link
+        if is_foreign or origin not in (None, f"http://{host}", f"https://{host}"):
+            return HTTPException(403, "other sites' pages may not use this server")
+        if int(headers.get("content-length", 0)) > self.limits.upload_bytes:
+            return self.too_large()
+        if scope["method"] == "POST" and self.in_progress >= self.limits.requests:
+            return HTTPException(503, f"busy with {self.limits.requests} requests; try again", {"Retry-After": "1"})
+        return None
+
+    def metered(self, receive: Receive) -> Receive:
+        """An upload need not declare its length, nor ever finish."""
+        received, deadline = 0, time.monotonic() + self.limits.upload_seconds
+
+        async def receive_within_limits() -> Message:
+            nonlocal received
+            try:
+                message = await asyncio.wait_for(receive(), deadline - time.monotonic())
+            except TimeoutError:
+                raise HTTPException(408, f"the upload took over {self.limits.upload_seconds:g} seconds") from None
+            received += len(message.get("body", b""))
+            if received > self.limits.upload_bytes:
+                raise self.too_large()
+            return message
+
+        return receive_within_limits
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(SAFETY_HEADERS)
+            await send(message)
+
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+        elif refusal := self.refusal(scope):
+            await JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)(
+                scope, receive, send_safely
+            )
+        else:
+            is_work = scope["method"] == "POST"
+            self.in_progress += is_work
+            try:
+                await self.app(scope, self.metered(receive), send_safely)
+            finally:
+                self.in_progress -= is_work

@@ -1,0 +1,16 @@
+"""How much the server takes on. Past any of these comes a refusal, not a slowdown."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Limits(NamedTuple):
+    upload_bytes: int = 64 * 2**20
+    upload_seconds: float = 60
+    photo_pixels: int = 64_000_000
+    requests: int = 16
+    kept_photos: int = 8
+    kept_pixels: int = 128_000_000
+    kept_seconds: float = 30 * 60
+    points: int = 32

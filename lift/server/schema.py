@@ -1,0 +1,80 @@
+"""What requests may ask for, and what answers hold."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from lift import values
+from lift.errors import LiftError
+from lift.photo import Box, Photo
+from lift.server.limits import Limits
+from lift.style import Colour, Style, parse_colour
+
+
+class GateOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    min_confidence: float | None = Field(None, ge=0, le=1, description="Under this there is no subject")
+
+
+class CutoutOptions(GateOptions):
+    """The command's options."""
+
+    format: Literal["png", "webp", "avif", "tiff", "jpg", "jpeg"] = "png"
+    name: str = Field("photo", max_length=255, description="The photo's name, to name the download after")
+    instance: int | None = Field(None, ge=1, description="Only this instance, counted from the largest")
+    at: list[str] = Field([], max_length=Limits().points, description="X,Y: what is here; repeatable")
+    not_at: list[str] = Field([], max_length=Limits().points, description="X,Y: but not what is here; repeatable")
+    box: str | None = Field(None, description="LEFT,TOP,RIGHT,BOTTOM: what this box is around")
+    mask: bool = Field(False, description="The greyscale matte")
+    crop: bool = Field(False, description="Cut the canvas down to the subject")
+    margin: str = Field("0", description="Room around a cropped subject, as 0.05 or 5%")
+    size: str | None = Field(None, description="WIDTHxHEIGHT: fit the subject, centred, on this canvas")
+    background: str | None = Field(None, description="A CSS colour, or blur")
+    background_photo: str | None = Field(None, description="The id of a kept photo to put the subject on")
+    shadow: bool = Field(False, description="Add a soft drop shadow")
+    sticker: bool = Field(False, description="Crop, and add a white outline")
+    invert: bool = Field(False, description="Keep the background instead")
+
+    def backdrop(self) -> Colour | str | None:
+        """Parsed here, because Style would take any other text for a path."""
+        try:
+            return self.background if self.background in (None, "blur") else parse_colour(self.background or "")
+        except ValueError:
+            raise LiftError("background must be an opaque CSS colour, or blur") from None
+
+    def style(self, picture: Photo | None) -> Style:
+        return Style(
+            **self.model_dump(include={"mask", "crop", "shadow", "sticker", "invert"}),
+            margin=values.share(self.margin),
+            size=values.size(self.size) if self.size else None,
+            background=picture or self.backdrop(),
+        )
+
+
+class Kept(BaseModel):
+    id: str
+    width: int
+    height: int
+    found: bool
+    confidence: float
+
+
+class InstanceSummary(BaseModel):
+    box: Box | None
+    score: float
+
+
+class Subjects(BaseModel):
+    width: int
+    height: int
+    found: bool
+    confidence: float
+    box: Box | None
+    instances: list[InstanceSummary]
+
+
+class Problem(BaseModel):
+    detail: str

@@ -1,0 +1,90 @@
+"""What the server does for a request, on a worker thread."""
+
+from __future__ import annotations
+
+from copy import copy
+from pathlib import PureWindowsPath
+from urllib.parse import quote
+
+from fastapi import HTTPException, Response
+
+from lift import picture, values, writing
+from lift.compose import canvas_around
+from lift.cutout import Cutout
+from lift.effects import fitted
+from lift.errors import LiftError, NoSubjectError, TooLargeError
+from lift.lifter import Lifter
+from lift.reading import check_size, read_photo
+from lift.result import Result
+from lift.server.limits import Limits
+from lift.server.schema import CutoutOptions, GateOptions, InstanceSummary, Kept, Subjects
+from lift.server.shelf import Shelf
+
+PREVIEW_SIDE = 2048
+
+
+def chosen_subject(result: Result, options: CutoutOptions) -> Cutout:
+    if options.instance and (options.at or options.not_at or options.box):
+        raise LiftError("instance cannot be combined with at, not_at or box")
+    if options.instance:
+        if options.instance > len(result.instances):
+            raise NoSubjectError(f"there is no instance {options.instance}: the photo has {len(result.instances)}")
+        return result.instances[options.instance - 1]
+    box = values.box(options.box) if options.box else None
+    return result._chosen([*map(values.point, options.at)], [*map(values.point, options.not_at)], box)
+
+
+class Service:
+    def __init__(self, lifter: Lifter, limits: Limits) -> None:
+        self.lifter, self.limits, self.shelf = lifter, limits, Shelf(limits)
+
+    def lift(self, upload: bytes, options: GateOptions) -> Result:
+        try:
+            photo = read_photo(upload, self.lifter._pipeline.threads, self.limits.photo_pixels)
+        except LiftError as error:
+            raise HTTPException(413 if isinstance(error, TooLargeError) else 415, str(error)) from error
+        return self.regated(self.lifter(photo), options)
+
+    def regated(self, result: Result, options: GateOptions) -> Result:
+        if options.min_confidence is None:
+            return result
+        return Result(result._photo, result._look, result._pipeline, options.min_confidence)
+
+    def keep(self, result: Result) -> Kept:
+        size = {"width": result._photo.width, "height": result._photo.height}
+        return Kept(id=self.shelf.put(result), **size, found=result.found, confidence=result.confidence)
+
+    def kept(self, key: str) -> Result:
+        if result := self.shelf.get(key):
+            return result
+        raise HTTPException(404, "that photo is not kept here any more; send it again")
+
+    def subjects(self, result: Result) -> Subjects:
+        # Copies, so that a photo with many instances does not hold on to a full-size matte for each.
+        instances = [InstanceSummary(box=copy(each).box, score=each.score) for each in result.instances]
+        size = {"width": result._photo.width, "height": result._photo.height}
+        return Subjects(**size, found=result.found, confidence=result.confidence, box=result.box, instances=instances)
+
+    def preview(self, result: Result) -> Response:
+        photo = result._photo
+        small = picture.of_array(
+            photo.view(photo.frame, fitted(photo.width, photo.height, PREVIEW_SIDE)), photo.profile
+        )
+        return Response(b"".join(writing.encode(small, "jpg", threads=1)), media_type="image/jpeg")
+
+    def cutout(self, result: Result, options: CutoutOptions) -> Response:
+        backdrop = self.kept(options.background_photo)._photo if options.background_photo else None
+        try:
+            style, subject = options.style(backdrop), copy(chosen_subject(result, options))
+        except ValueError as error:
+            raise LiftError(str(error)) from error
+        if style.is_cropped and subject.box:
+            canvas = canvas_around(subject.box, style)
+            check_size(*style.size or (canvas.width, canvas.height), 2 * self.limits.photo_pixels)
+        name = f"{PureWindowsPath(options.name).stem}-{'mask' if options.mask else 'cutout'}.{options.format}"
+        headers = {
+            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
+            "Lift-Confidence": f"{result.confidence:.4f}",
+        }
+        media_type = f"image/{writing.FORMATS[options.format].pillow_name.lower()}"
+        return Response(subject.encode(options.format, style), headers=headers, media_type=media_type)

@@ -1,0 +1,112 @@
+import asyncio
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+
+from lift import Style
+from lift.server.app import create_app
+from lift.server.limits import Limits
+from tests.support import SAMPLES, opened
+
+PHOTO, GRAVEL = ((SAMPLES / name).read_bytes() for name in ("astronaut.jpg", "gravel.jpg"))
+
+
+def client_for(lifter, **limits):
+    return TestClient(create_app(lifter, limits=Limits(**limits)), base_url="http://localhost:7070")
+
+
+@pytest.fixture(scope="module")
+def client(lifter):
+    return client_for(lifter)
+
+
+def test_a_cutout_is_the_apis_own(client, lifter):
+    answer = client.post("/api/cutout?size=200x100&background=white&format=jpg&at=200,350", content=PHOTO)
+    assert answer.headers["content-type"] == "image/jpeg"
+    assert answer.content == lifter(PHOTO).at(200, 350).encode("jpg", Style(size=(200, 100), background="white"))
+
+
+def test_subjects(client):
+    found, empty = (client.post("/api/subjects", content=photo).json() for photo in (PHOTO, GRAVEL))
+    assert found["found"] and found["width"] == 512 and len(found["instances"][0]["box"]) == 4
+    assert not empty["found"] and empty["instances"] == []
+
+
+@pytest.mark.parametrize(
+    ("query", "body", "status", "cause"),
+    [
+        ("", b"", 415, "empty"),
+        ("", PHOTO[:5000], 415, "truncated"),
+        ("", GRAVEL, 422, "no subject"),
+        ("instance=30", PHOTO, 422, "no instance 30"),
+        ("at=9000,1", PHOTO, 400, "outside"),
+        ("at=left", PHOTO, 400, "wanted X,Y"),
+        ("format=exe", PHOTO, 400, "format"),
+        ("stiker=true", PHOTO, 400, "stiker"),
+        ("size=15000", PHOTO, 413, "over the limit"),
+        (f"background={SAMPLES / 'cat.jpg'}", PHOTO, 400, "CSS colour"),
+        ("background_photo=unknown", PHOTO, 404, "not kept"),
+    ],
+    ids=lambda value: value if isinstance(value, int) else "",
+)
+def test_errors_have_a_status_and_a_cause(client, query, body, status, cause):
+    answer = client.post(f"/api/cutout?{query}", content=body)
+    assert answer.status_code == status and cause in answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "other.example"},
+        {"Origin": "http://other.example"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_other_sites_and_host_names_are_refused(client, headers):
+    assert client.post("/api/cutout", content=PHOTO, headers=headers).status_code == 403
+
+
+def test_a_file_name_stays_text_in_the_header(client):
+    answer = client.post("/api/cutout", params={"name": '../a"\r\nX: é.jpg'}, content=PHOTO)
+    assert answer.headers["content-disposition"] == "attachment; filename*=UTF-8''a%22%0D%0AX%3A%20%C3%A9-cutout.png"
+
+
+def test_upload_limits(lifter):
+    small = client_for(lifter, upload_bytes=1000)
+    assert small.post("/api/cutout", content=PHOTO).status_code == 413
+    assert small.post("/api/cutout", content=iter([PHOTO])).status_code == 413
+    assert client_for(lifter, photo_pixels=1000).post("/api/cutout", content=PHOTO).status_code == 413
+
+
+def test_the_oldest_kept_photo_makes_way(lifter):
+    client = client_for(lifter, kept_photos=2)
+    keys = [client.post("/api/photos", content=PHOTO).json()["id"] for _ in range(3)]
+    assert [client.post(f"/api/photos/{key}/cutout").status_code for key in keys] == [404, 200, 200]
+    assert opened(client.post(f"/api/photos/{keys[2]}/preview").content).format == "JPEG"
+    client.delete(f"/api/photos/{keys[2]}")
+    assert client.post(f"/api/photos/{keys[2]}/preview").status_code == 404
+
+
+def test_a_full_queue_refuses_and_a_stalled_upload_gives_up_its_place(lifter):
+    async def scenario():
+        has_started = asyncio.Event()
+
+        async def stalled():
+            has_started.set()
+            await asyncio.Event().wait()
+            yield b""
+
+        transport = httpx.ASGITransport(create_app(lifter, limits=Limits(requests=1, upload_seconds=1)))
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
+            first = asyncio.create_task(client.post("/api/cutout", content=stalled()))
+            await has_started.wait()
+            return (
+                await client.post("/api/cutout", content=PHOTO),
+                await first,
+                await client.post("/api/cutout", content=PHOTO),
+            )
+
+    assert [answer.status_code for answer in asyncio.run(scenario())] == [503, 408, 200]
