@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import itertools
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -45,8 +45,13 @@ def frame_rates(lifter: lift.Lifter, paths: list[Path], peers: Path) -> Row:
     """Both read each JPEG and write each PNG."""
     with tempfile.TemporaryDirectory() as scratch, Worker(rembg_bin(peers) / "python", "rembg") as rembg:
         output = Path(scratch, "frame.png")
-        jobs = {
-            "lift": partial(seconds_for, lambda: [each.save(output, overwrite=True) for each in lifter.track(paths)]),
+
+        def track() -> None:
+            for frame in lifter.track(paths):
+                frame.save(output, overwrite=True)
+
+        jobs: dict[str, Callable[[], float]] = {
+            "lift": partial(seconds_for, track),
             "rembg": lambda: sum(rembg.seconds_for(path, output) for path in paths),
         }
         ours, theirs = (len(paths) / float(np.median(times)) for times in in_turn(jobs, rounds=2).values())

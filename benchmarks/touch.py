@@ -153,7 +153,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     selectors: dict[str, Selector] = {"lift": partial(with_lift, lifter)} | (
         {"SAM 2.1 tiny": load_sam()} if options.sam else {}
     )
-    scored = {**selectors, "lift, unprompted": partial(unprompted, lift.Lifter(options.model, min_confidence=0))}
+    scored: dict[str, Selector] = {
+        **selectors,
+        "lift, unprompted": partial(unprompted, lift.Lifter(options.model, min_confidence=0)),
+    }
     for read in (grabcut, pedestrians, overlapping):
         cases = list(read(options.sets))[:: options.every]
         rows = [

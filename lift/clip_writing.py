@@ -60,7 +60,9 @@ def paletted(rgba: np.ndarray) -> av.VideoFrame:
     image = Image.fromarray(rgba[..., :3] * ~is_clear[..., None]).quantize(CLEAR_INDEX, Image.Quantize.FASTOCTREE)
     palette, colours = np.zeros((256, 4), np.uint8), np.reshape(image.getpalette() or [], (-1, 3))[:CLEAR_INDEX]
     palette[:CLEAR_INDEX, 0], palette[: len(colours), 1:] = 255, colours
-    return av.VideoFrame.from_ndarray((np.where(is_clear, np.uint8(CLEAR_INDEX), image), palette), format="pal8")  # type: ignore[arg-type]
+    return av.VideoFrame.from_ndarray(
+        (np.where(is_clear, np.uint8(CLEAR_INDEX), np.asarray(image)), palette), format="pal8"
+    )
 
 
 def video_frame(pixels: np.ndarray, chosen: Encoding) -> av.VideoFrame:
@@ -75,7 +77,7 @@ def video_frame(pixels: np.ndarray, chosen: Encoding) -> av.VideoFrame:
         rim = np.flatnonzero((alpha == 0) & (sums[..., 3] > 0))
         near = sums.reshape(-1, 4)[rim].astype(np.float32)
         rgba.reshape(-1, 4)[rim, :3] = np.minimum(255 * near[:, :3] / near[:, 3:], 255)
-    return av.VideoFrame.from_ndarray(rgba, format="rgba").reformat(
+    return av.VideoFrame.from_ndarray(np.asarray(rgba, np.uint8), format="rgba").reformat(
         format=chosen.pixel_format, dst_colorspace="ITU709", dst_color_range="MPEG" if chosen.sound_codec else "JPEG"
     )
 

@@ -37,4 +37,4 @@ class Coarse(NamedTuple):
 def overlap(first: np.ndarray, second: np.ndarray) -> float:
     """The IoU of two uint8 mattes of one size."""
     first, second = first > 127, second > 127
-    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
+    return int(np.count_nonzero(first & second)) / max(int(np.count_nonzero(first | second)), 1)

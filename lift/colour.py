@@ -71,7 +71,7 @@ def from_code_points(pixels: np.ndarray, primaries: int, transfer: int) -> np.nd
         excess = np.maximum(light - KNEE, 0)
         light = np.minimum(light, KNEE) + (1 - KNEE) * excess / (excess + 1 - KNEE)
     deep = np.rint(65535 * light).astype(np.uint16)[pixels]
-    deep = cv2.transform(deep, LINEAR_TO_SRGB.get(primaries, np.eye(3)))
+    deep = np.asarray(cv2.transform(deep, LINEAR_TO_SRGB.get(primaries, np.eye(3))), np.uint16)
     thresholds = 65535 * to_linear((np.arange(255) + 0.5) / 255, transfer=13)
     return np.asarray(np.searchsorted(thresholds, np.arange(65536)).astype(np.uint8)[deep])
 
@@ -83,7 +83,7 @@ def flat(rgb: tuple[int, ...], width: int) -> np.ndarray:
 
 def union(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The alpha of one layer over another."""
-    return ~cv2.multiply(~first, ~second, scale=1 / 255)
+    return cv2.bitwise_not(cv2.multiply(~first, ~second, scale=1 / 255))
 
 
 def blend(front: np.ndarray, alpha: np.ndarray, back: np.ndarray) -> np.ndarray:

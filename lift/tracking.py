@@ -143,7 +143,7 @@ class Tracker:
             origins = cv2.resize(flow, (side, side)) * np.float32(side / FLOW_SIZE[0])
             return cv2.remap(
                 picture, origins, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE
-            )  # type: ignore[call-overload,no-any-return]
+            )
 
         mismatch = cv2.blur(cv2.absdiff(now, moved(before)), (3, 3)) / np.float32(MISMATCH)
         subject, others = (moved(each.view(window, SQUARE)) for each in (trail.subject, trail.others))

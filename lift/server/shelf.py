@@ -18,7 +18,7 @@ class Shelf:
         def room_for(result: Result) -> int:
             return max(result._photo.width * result._photo.height, limits.kept_pixels // limits.kept_photos)
 
-        self._results = TTLCache[str, Result](limits.kept_pixels, limits.kept_seconds, getsizeof=room_for)
+        self._results: TTLCache[str, Result] = TTLCache(limits.kept_pixels, limits.kept_seconds, getsizeof=room_for)
         self._lock = threading.Lock()
 
     def put(self, result: Result) -> str:

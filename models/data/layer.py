@@ -20,7 +20,7 @@ class Layer(NamedTuple):
 
 
 def pick(rng: Random, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def pick_weighted(rng: Random, weights: dict[T, float]) -> T:
@@ -55,12 +55,13 @@ def over(front: Layer, backdrop: np.ndarray) -> np.ndarray:
 def bleed(layer: Layer) -> Layer:
     """Spread the solid pixels' colours over the rest, so that the old backdrop is gone from the layer."""
     height, width = layer.alpha.shape
-    solid = cv2.erode(cv2.compare(layer.alpha, np.array(250.0), cv2.CMP_GE), np.ones((3, 3), np.uint8))
+    core = cv2.erode((layer.alpha >= 250).view(np.uint8), np.ones((3, 3), np.uint8))
     # Thin parts have no solid core, and would otherwise take their colour from far away.
-    solid |= cv2.compare(layer.alpha, np.array(128.0), cv2.CMP_GE) & ~cv2.dilate(solid, np.ones((7, 7), np.uint8))
+    is_thin = (layer.alpha >= 128) & (cv2.dilate(core, np.ones((7, 7), np.uint8)) == 0)
+    solid = ((core > 0) | is_thin).view(np.uint8)
     weighted = cv2.copyTo(cv2.cvtColor(layer.colour, cv2.COLOR_RGB2RGBA), solid)
     small = resize(weighted.astype(np.float32), max(width // 3, 1), max(height // 3, 1))
-    spread = cv2.blur(small, (3, 3)) + 1e-2 * cv2.blur(small, (11, 11)) + 1e-5 * np.float32(cv2.mean(small))
+    spread = cv2.blur(small, (3, 3)) + 1e-2 * cv2.blur(small, (11, 11)) + 1e-5 * np.array(cv2.mean(small), np.float32)
     filled = resize(to_bytes(255 * spread[..., :3] / (spread[..., 3:] + 1e-12)), width, height)
     return Layer(cv2.copyTo(layer.colour, solid, filled), layer.alpha)
 

@@ -30,7 +30,7 @@ class Source(NamedTuple):
 
 def has_little_traffic(photo: Path) -> bool:
     labels = photo.parent.with_name(f"{photo.parent.name}annot") / photo.name
-    return labels.exists() and bool(np.isin(Image.open(labels), CAMVID_TRAFFIC).mean() < 0.02)
+    return labels.exists() and bool(np.isin(np.asarray(Image.open(labels)), CAMVID_TRAFFIC).mean() < 0.02)
 
 
 # The rooms and textures whose numbers end in 0 are test sets, and one DUTS-TR photo is in DUTS-TE too.
