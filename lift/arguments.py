@@ -117,11 +117,8 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     parser = build_parser()
     options = parser.parse_intermixed_args(arguments)
     options.is_batch = len(options.inputs) > 1 or os.path.isdir(options.inputs[0])
-    is_selection = bool(options.at or options.box)
-    if options.not_at and not is_selection:
-        parser.error("--not-at needs --at or --box")
-    if options.instances and is_selection:
-        parser.error("--instances cannot be combined with --at or --box")
+    if options.instances and (options.at or options.not_at or options.box):
+        parser.error("--instances cannot be combined with --at, --not-at or --box")
     try:
         settle_output(options)
         options.style = Style(

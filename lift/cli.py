@@ -19,7 +19,7 @@ from lift.jobs import Job, plan
 from lift.lifter import Lifter
 from lift.runner import Outcome, Runner, Status, default_format
 from lift.strips import MOST_THREADS, core_count
-from lift.terminal import Progress, say
+from lift.terminal import Progress, say, silence_libraries
 
 INTERRUPTED = 130
 
@@ -63,9 +63,8 @@ def lift_files(options: argparse.Namespace) -> int:
     workers = min(len(jobs), cores, MOST_THREADS)
     options.threads = min(cores // workers, MOST_THREADS)
     with ThreadPoolExecutor(1) as loader:
-        runner = Runner(
-            loader.submit(Lifter, options.model, options.device, options.min_confidence, options.threads), options
-        )
+        lifter = loader.submit(Lifter, options.model, options.device, options.min_confidence, options.threads)
+        runner = Runner(lifter, jobs, options)
         if options.is_batch:
             return run_batch(jobs, runner, workers)
         outcome = runner(jobs[0])
@@ -108,6 +107,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
+    silence_libraries()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

@@ -6,7 +6,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import ImageSequence
@@ -18,11 +18,20 @@ from lift.reading import DAMAGE, check_size, explained, from_image, open_image
 
 if TYPE_CHECKING:
     from av.container import InputContainer
+    from av.video import VideoFrame, VideoStream
 
 ClipSource = Path | bytes
 STILL_BRANDS = (b"hei", b"hev", b"avi", b"mif", b"msf", b"crx")
-# Counterclockwise degrees, as a video's display matrix gives them, to the EXIF orientation that does the same.
-ORIENTATION_FOR_ROTATION = {90: 8, 180: 3, 270: 6}
+# The signs of a video's display matrix, to the EXIF orientation that does the same.
+ORIENTATIONS = {
+    (-1, 0, 0, 1): 2,
+    (-1, 0, 0, -1): 3,
+    (1, 0, 0, -1): 4,
+    (0, 1, 1, 0): 5,
+    (0, 1, -1, 0): 6,
+    (0, -1, -1, 0): 7,
+    (0, -1, 1, 0): 8,
+}
 # Browsers play delays this short as 100 ms, so that is how their makers saw them.
 SHORTEST_DELAY_MS, USUAL_DELAY_MS = 10, 100
 
@@ -77,6 +86,26 @@ def open_video(source: ClipSource) -> Iterator[InputContainer]:
         raise LiftError(f"truncated or damaged video ({error.strerror})") from error
 
 
+def decoded(container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
+    import av
+
+    if "alpha_mode" not in map(str.lower, stream.metadata):
+        return container.decode(stream)
+    # FFmpeg's own VP8 and VP9 decoders skip the alpha.
+    decoder: Any = av.CodecContext.create("libvpx-vp9" if stream.codec_context.name == "vp9" else "libvpx", "r")
+    return (frame for packet in container.demux(stream) for frame in decoder.decode(packet))
+
+
+def upright_photo(frame: VideoFrame, width: int) -> Photo:
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    signs = np.sign(np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]).tolist() if matrix else ()
+    has_alpha = any(component.is_alpha for component in frame.format.components)
+    stored = frame.to_ndarray(format="rgba" if has_alpha else "rgb24", width=width)
+    turned = pixels.upright(stored, ORIENTATIONS.get(tuple(signs), 1), threads=1)
+    rgb = colour.from_code_points(np.ascontiguousarray(turned[..., :3]), frame.color_primaries, frame.color_trc)
+    return Photo(rgb, np.ascontiguousarray(turned[..., 3]) if has_alpha else None)
+
+
 def video_frames(container: InputContainer) -> Iterator[TimedPhoto]:
     if not container.streams.video:
         raise LiftError("the file holds no video")
@@ -85,14 +114,13 @@ def video_frames(container: InputContainer) -> Iterator[TimedPhoto]:
     tick, usual = stream.time_base or 0, 1 / (stream.average_rate or 30)
     length = float(stream.duration * tick) if stream.duration else (container.duration or 0) / 1e6
     end = 0.0
-    for frame in container.decode(stream):
-        rgb = frame.to_ndarray(format="rgb24", width=round(frame.width * (stream.sample_aspect_ratio or 1)))
-        rgb = colour.from_code_points(np.ascontiguousarray(rgb), frame.color_primaries, frame.color_trc)
-        photo = Photo(pixels.upright(rgb, ORIENTATION_FOR_ROTATION.get(frame.rotation % 360, 1), threads=1))
+    for frame in decoded(container, stream):
+        photo = upright_photo(frame, round(frame.width * (stream.sample_aspect_ratio or 1)))
         start, duration = end if frame.time is None else frame.time, float(frame.duration * tick or usual)
         end = start + duration
         yield TimedPhoto(photo, start, duration, min(end / length, 1) if length else 0)
-    if not end or (stream.duration and end < length - 0.5):
+    # A whole file's length may be its sound's.
+    if not end or ((stream.duration or not container.streams.audio) and end < length - 0.5):
         raise LiftError(f"truncated video: it stops after {end:.1f} of {length:.1f} seconds")
 
 

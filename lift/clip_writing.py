@@ -31,6 +31,7 @@ class Encoding(NamedTuple):
     codec_options: dict[str, str]
     muxer_options: dict[str, str]
     sound_codec: str | None = None
+    shortest_delay_ms: int = 1
 
 
 APNG = Encoding("apng", "apng", "rgba", {"compression_level": "2", "pred": "up"}, {"plays": "0"})
@@ -40,7 +41,8 @@ ENCODINGS = {
     "png": APNG,
     "apng": APNG,
     # Without its differencing, which shows the last frame through this one's clear pixels.
-    "gif": Encoding("gif", "gif", "pal8", {"gifflags": "0", "global_palette": "0"}, {}),
+    # Browsers slow down a GIF of over 50 frames a second, so frames that come sooner are dropped.
+    "gif": Encoding("gif", "gif", "pal8", {"gifflags": "0", "global_palette": "0"}, {}, shortest_delay_ms=20),
     "webm": Encoding("webm", "libvpx-vp9", "yuva420p", VP9_OPTIONS, {}, "libopus"),
     "mov": Encoding("mov", "prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4"}, {}, "aac"),
 }
@@ -60,9 +62,8 @@ def paletted(rgba: np.ndarray) -> av.VideoFrame:
     image = Image.fromarray(rgba[..., :3] * ~is_clear[..., None]).quantize(CLEAR_INDEX, Image.Quantize.FASTOCTREE)
     palette, colours = np.zeros((256, 4), np.uint8), np.reshape(image.getpalette() or [], (-1, 3))[:CLEAR_INDEX]
     palette[:CLEAR_INDEX, 0], palette[: len(colours), 1:] = 255, colours
-    return av.VideoFrame.from_ndarray(
-        (np.where(is_clear, np.uint8(CLEAR_INDEX), np.asarray(image)), palette), format="pal8"
-    )
+    indices = np.where(is_clear, np.uint8(CLEAR_INDEX), np.asarray(image))
+    return av.VideoFrame.from_ndarray((indices, palette), format="pal8")  # type: ignore[arg-type]
 
 
 def video_frame(pixels: np.ndarray, chosen: Encoding) -> av.VideoFrame:
@@ -112,13 +113,15 @@ def encode_clip(
             packet.duration = durations.pop(packet.pts, packet.duration)
             output.mux(packet)
 
-    tick = -1
+    last_tick = -chosen.shortest_delay_ms
     for pixels, start, duration in itertools.chain([first], frames):
         if pixels.shape != first.pixels.shape:
             raise LiftError("the clip's frames change size")
-        frame = video_frame(pixels, chosen)
-        tick = max(round((start - (0 if sound else first.start)) / TICK), tick + 1)
-        frame.pts, frame.time_base, durations[tick] = tick, TICK, max(round(duration / TICK), 1)
+        tick = max(round((start - (0 if sound else first.start)) / TICK), 0)
+        if tick < last_tick + chosen.shortest_delay_ms:
+            continue
+        frame, last_tick = video_frame(pixels, chosen), tick
+        frame.pts, frame.time_base, durations[tick] = tick, TICK, max(round(duration / TICK), chosen.shortest_delay_ms)
         mux(stream.encode(frame))
         # Sound keeps pace, so that the muxer never has much to hold back.
         for packet in sounds:

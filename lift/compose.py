@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from lift import effects, picture
-from lift.photo import Box, Photo, Pyramid, bounding_box
+from lift.photo import Box, Photo, Pyramid, bounding_box, fitted
 from lift.picture import Picture
 from lift.reading import check_size
 from lift.style import Style
@@ -59,7 +59,7 @@ def compose(photo: Photo, matte: Matte, style: Style, threads: int, subject_box:
         check_size(*size)
         result = picture.framed(result, canvas, size, threads)
         if style.sticker or style.shadow:
-            small = effects.fitted(canvas.width, canvas.height, effects.WORKING_SIDE)
+            small = fitted(canvas.width, canvas.height, effects.WORKING_SIDE)
             small_alpha = Pyramid(kept.alpha).view(canvas, small, cv2.BORDER_CONSTANT)
             extent = max(subject_box.width, subject_box.height) * max(small) / max(canvas.width, canvas.height)
             result = with_trimmings(result, small_alpha, extent, style)

@@ -14,6 +14,7 @@ from lift.compose import compose
 from lift.photo import Box, Photo, bounding_box
 from lift.picture import Picture
 from lift.pipeline import Pipeline
+from lift.stamp import NAME
 from lift.style import PLAIN, Style
 from lift.upsample import Matte
 
@@ -48,8 +49,10 @@ class Cutout:
 
     def save(self, path: str | os.PathLike[str], style: Style = PLAIN, *, overwrite: bool = False) -> None:
         """Write the cutout in the format that the suffix names."""
-        path = Path(path)
-        pieces = self._encoded(writing.format_of(path), style)
+        self._save(Path(path), style, overwrite, NAME)
+
+    def _save(self, path: Path, style: Style, overwrite: bool, stamp: str) -> None:
+        pieces = self._encoded(writing.format_of(path), style, stamp)
         with (
             writing.atomic_file(path, overwrite, [self._photo.path, style.picture_path]) as partial,
             partial.open("wb") as file,
@@ -72,6 +75,6 @@ class Cutout:
     def _picture(self, style: Style, subject_box: Box | None = None) -> Picture:
         return compose(self._photo, self._matte, style, self._pipeline.threads, subject_box)
 
-    def _encoded(self, format_name: str, style: Style) -> list[bytes]:
+    def _encoded(self, format_name: str, style: Style, stamp: str = NAME) -> list[bytes]:
         self._check_found()
-        return writing.encode(self._picture(style), format_name, self._pipeline.threads)
+        return writing.encode(self._picture(style), format_name, self._pipeline.threads, stamp)

@@ -5,25 +5,46 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from lift.masks import square
+
 # In pixels of the network's matte.
 WIDEST_SOFT_EDGE = 9
 LONGEST_WISP = 16
+NEIGHBOURHOOD = 61
+# Levels of the uint8 matte under and over which the network is sure.
+SURELY_OUT, SURELY_IN = 20, 235
 # A separate piece smaller than this share of the largest one, and not close to a larger piece, is a speck.
 SPECK_SHARE = 0.02
 
 
-def square(side: int) -> np.ndarray:
-    return np.ones((side, side), np.uint8)
+def doubtful_holes(inside: np.ndarray, matte: np.ndarray, ghost: np.ndarray) -> np.ndarray:
+    """The holes in `inside` that come from a ghost, and that the network is mostly unsure of."""
+    count, holes = cv2.connectedComponents(np.pad(~inside, 1, constant_values=True).view(np.uint8), connectivity=4)
+    outside, holes = holes[0, 0], holes[1:-1, 1:-1]
+    area, sure, haunted = (
+        np.bincount(holes[where], minlength=count) for where in (~inside, matte < SURELY_OUT // 2, ghost)
+    )
+    is_doubtful = (haunted > 0) & (sure < 0.25 * area)
+    is_doubtful[[0, outside]] = False
+    return is_doubtful[holes.astype(np.int32, copy=False)]
 
 
 def without_ghosts(matte: np.ndarray) -> np.ndarray:
     """Round partial alpha wherever it spreads too wide to be an edge."""
-    partial = ((matte > 20) & (matte < 235)).astype(np.uint8)
-    ghost = cv2.morphologyEx(partial, cv2.MORPH_OPEN, square(WIDEST_SOFT_EDGE))
-    if not ghost.any():
-        return matte
-    _, rounded = cv2.threshold(cv2.GaussianBlur(matte, (5, 5), 0), 127, 255, cv2.THRESH_BINARY)
-    return cv2.copyTo(cv2.blur(rounded, (3, 3)), cv2.dilate(ghost, square(5)), matte.copy())
+    around = square(WIDEST_SOFT_EDGE)
+    result = matte * (cv2.dilate(matte, around) > SURELY_OUT)
+    ghost = cv2.morphologyEx(((matte > SURELY_OUT) & (matte < SURELY_IN)).view(np.uint8), cv2.MORPH_OPEN, around)
+    if ghost.any():
+        # A ghost's own mean has most of the say, so that it tends to go in or out whole.
+        total, weight = (cv2.boxFilter(part, cv2.CV_32F, (NEIGHBOURHOOD,) * 2) for part in (matte * ghost, ghost))
+        level = 0.35 * cv2.GaussianBlur(matte, (5, 5), 0).astype(np.float32) + 0.65 * total / (weight + 1e-6)
+        region = (cv2.dilate(ghost, square(5)) > 0) & (matte > SURELY_OUT) & (matte < SURELY_IN)
+        inside = np.where(region, level, matte) > 127
+        holes = doubtful_holes(inside, matte, ghost > 0)
+        rounded = cv2.blur((inside | holes) * np.uint8(255), (3, 3))
+        cv2.copyTo(rounded, cv2.dilate((region | holes).view(np.uint8), square(3)), result)
+    result[cv2.erode(result, around) > 127] = 255
+    return result
 
 
 def without_specks(matte: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import onnxruntime
 
-from lift.errors import LiftError
+from lift.errors import DeviceError, LiftError
 
 
 class Device(NamedTuple):
@@ -16,6 +16,9 @@ class Device(NamedTuple):
     provider: str
     precision: str
     remedy: str
+
+    def unusable(self, cause: str) -> DeviceError:
+        return DeviceError(f"device {self.name} is not usable: {cause}; {self.remedy}")
 
 
 # In order of preference. fp32 programs are barred from the Neural Engine, and GPUs are faster in fp16.
@@ -31,11 +34,6 @@ DEVICES = {
 CPU = DEVICES["cpu"]
 
 
-class DeviceError(LiftError):
-    def __init__(self, device: Device, cause: str) -> None:
-        super().__init__(f"device {device.name} is not usable: {cause}; {device.remedy}")
-
-
 def candidates(name: str) -> list[Device]:
     """The devices to try for a `device=` argument, best first."""
     installed = [device for device in DEVICES.values() if device.provider in onnxruntime.get_available_providers()]
@@ -44,7 +42,7 @@ def candidates(name: str) -> list[Device]:
     if name not in DEVICES:
         raise LiftError(f"unknown device {name!r}: choose auto, {', '.join(DEVICES)}")
     if DEVICES[name] not in installed:
-        raise DeviceError(DEVICES[name], f"this onnxruntime has no {DEVICES[name].provider}")
+        raise DEVICES[name].unusable(f"this onnxruntime has no {DEVICES[name].provider}")
     return [DEVICES[name]]
 
 

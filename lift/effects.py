@@ -9,7 +9,7 @@ import numpy as np
 
 from lift import colour
 from lift.foreground import spread
-from lift.photo import Box, Photo, Pyramid
+from lift.photo import Box, Photo, Pyramid, fitted
 
 # As shares of the subject's longer side.
 OUTLINE = 0.025
@@ -18,11 +18,6 @@ SHADOW_REACH = SHADOW_DROP + 3 * SHADOW_BLUR
 SHADOW_OPACITY = 0.45
 BLUR_SIDE, BLUR_SIGMA = 320, 3.5
 WORKING_SIDE = 768
-
-
-def fitted(width: int, height: int, longest: int) -> tuple[int, int]:
-    scale = min(longest / max(width, height), 1)
-    return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
 def distance_from(mask: np.ndarray) -> np.ndarray:
@@ -58,7 +53,8 @@ def white_on_black(white: np.ndarray, black: np.ndarray) -> np.ndarray:
 def blurred_backdrop(photo: Photo, alpha: np.ndarray, canvas: Box, size: tuple[int, int]) -> np.ndarray:
     """The subject is painted out first; otherwise its colours would glow around it."""
     small = fitted(canvas.width, canvas.height, BLUR_SIDE)
-    subject = cv2.dilate(Pyramid(alpha).view(canvas, small), np.ones((5, 5), np.uint8))
+    unseen = alpha if photo.alpha is None else alpha | ~photo.alpha
+    subject = cv2.dilate(Pyramid(unseen).view(canvas, small), np.ones((5, 5), np.uint8))
     weight = np.where(subject < 8, np.float32(1), np.float32(1e-12))[..., None]
     filled = spread(cv2.cvtColor(photo.view(canvas, small), cv2.COLOR_RGB2RGBA) * weight)
     blurred = cv2.GaussianBlur(255 * filled[..., :3] / filled[..., 3:], (0, 0), BLUR_SIGMA)

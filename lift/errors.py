@@ -11,3 +11,7 @@ class NoSubjectError(LiftError):
 
 class TooLargeError(LiftError):
     """A picture has more pixels than the limit."""
+
+
+class DeviceError(LiftError):
+    """A device cannot run the model here."""

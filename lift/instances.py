@@ -11,34 +11,12 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from lift.decide import square
+from lift.masks import THINNEST_BODY, body_of, pieces_of, pieces_under, widened
 from lift.pipeline import Choice
 from lift.prompt import Prompt, deepest_point
 
-# In pixels of the matte: whatever is thinner is a whisker, a strap or an error of outline, not a subject.
-THINNEST_BODY = 9
 SMALLEST_SHARE = 0.03
 MOST_PROMPTS = 16
-
-
-def body_of(mask: np.ndarray) -> np.ndarray:
-    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, square(THINNEST_BODY)).view(bool)
-
-
-def widened(mask: np.ndarray, side: int) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), square(side)).view(bool)
-
-
-def pieces_of(mask: np.ndarray) -> np.ndarray:
-    return cv2.connectedComponents(mask.view(np.uint8))[1]
-
-
-def pieces_under(pieces: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """A flag for each piece's number. Piece 0 is the backdrop."""
-    hit = np.zeros(pieces.max() + 1, bool)
-    hit[pieces[mask]] = True
-    hit[0] = False
-    return hit
 
 
 def owners(matte: np.ndarray, cores: Sequence[np.ndarray]) -> np.ndarray:

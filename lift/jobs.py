@@ -10,8 +10,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from lift.clip_reading import is_clip
 from lift.errors import LiftError
 from lift.reading import DAMAGE, open_image
+from lift.stamp import read_stamp
 
 STREAM = Path("-")
 OWN_ENDINGS = ("-cutout", "-mask")
@@ -40,16 +42,18 @@ def is_photo(path: Path) -> bool:
 
 
 def is_own_output(path: Path) -> bool:
-    return path.stem.rstrip("0123456789").removesuffix("-").endswith(OWN_ENDINGS)
+    """The name alone is not enough: ski-mask.jpg may be a photo. Clips carry no stamp."""
+    has_our_name = path.stem.rstrip("0123456789").removesuffix("-").endswith(OWN_ENDINGS)
+    return has_our_name and (read_stamp(path) is not None or is_clip(path))
 
 
-def photos_in(folder: Path) -> Iterator[Path]:
+def photos_in(folder: Path, with_outputs: bool = False) -> Iterator[Path]:
     """At any depth, less hidden files and lift's own outputs. A folder that cannot be listed is yielded itself."""
     unreadable: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=unreadable.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from (path for path in paths if not is_own_output(path) and is_photo(path))
+        yield from (path for path in paths if is_photo(path) and (with_outputs or not is_own_output(path)))
     yield from (Path(error.filename) for error in unreadable)
 
 
@@ -58,6 +62,8 @@ def plan(inputs: list[Path], out_folder: Path | None, ending_for: Callable[[Path
     several_folders = sum(path.is_dir() for path in inputs) > 1
     places: dict[Path, tuple[Path, Path]] = {}
     for given in inputs:
+        if len(inputs) > 1 and is_own_output(given):  # as from `lift *.png`, run twice
+            continue
         for source in photos_in(given) if given.is_dir() else [given]:
             inner = source.parent.relative_to(given) if given.is_dir() else Path()
             outer = given.resolve().name if several_folders and given.is_dir() else ""

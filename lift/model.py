@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 
 from lift import contract, devices
-from lift.errors import LiftError
+from lift.errors import DeviceError, LiftError
 
 SHIPPED = Path(__file__).parent / "weights"
 
@@ -47,16 +47,15 @@ class Model:
             cause = " ".join(str(error).split())
             if device is devices.CPU:
                 raise LiftError(f"{self.path}: not a usable ONNX model: {cause}") from error
-            raise devices.DeviceError(device, cause) from error
+            raise device.unusable(cause) from error
         if device.provider not in self.session.get_providers():
-            raise devices.DeviceError(device, "its provider failed to start")
-        self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
+            raise device.unusable("its provider failed to start")
         self._check(terms)
         # DirectML allows one run of a session at a time.
         self._turn: AbstractContextManager[object] = threading.Lock() if device.name == "directml" else nullcontext()
 
     def _check(self, terms: contract.Contract) -> None:
-        version = self.metadata.get(contract.VERSION_KEY)
+        version = self.session.get_modelmeta().custom_metadata_map.get(contract.VERSION_KEY)
         if version is None:
             raise LiftError(f"{self.path}: not a lift model (it has no {contract.VERSION_KEY}); see python -m export")
         if version != contract.FORMAT_VERSION:
@@ -85,6 +84,6 @@ def load_on_best_device(location: Path, terms: contract.Contract, device_name: s
     for device in preferred:
         try:
             return Model(location, terms, device, threads)
-        except devices.DeviceError:
+        except DeviceError:
             continue
     return Model(location, terms, last, threads)

@@ -54,6 +54,11 @@ def bounding_box(mask: np.ndarray) -> Box | None:
     return Box(left, top, left + width, top + height) if width else None
 
 
+def fitted(width: int, height: int, longest: int) -> tuple[int, int]:
+    scale = min(longest / max(width, height), 1)
+    return max(round(width * scale), 1), max(round(height * scale), 1)
+
+
 def resample(
     image: np.ndarray, scale: tuple[float, float], box: Box, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE
 ) -> np.ndarray:

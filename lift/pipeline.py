@@ -11,8 +11,9 @@ import numpy as np
 
 from lift import contract, devices
 from lift.coarse import Coarse, overlap
-from lift.decide import decide, square
+from lift.decide import decide
 from lift.errors import LiftError
+from lift.masks import square
 from lift.model import SHIPPED, Model, load_on_best_device, to_planes
 from lift.photo import Box, Photo
 from lift.prompt import Prompt, draw_prompt, shrink_matte

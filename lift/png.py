@@ -9,6 +9,7 @@ import numpy as np
 from isal import isal_zlib
 
 from lift.picture import Picture
+from lift.stamp import NAME
 from lift.strips import map_strips
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -53,7 +54,7 @@ def joint_adler(strips: list[Deflated]) -> int:
     return high << 16 | low
 
 
-def encode_png(picture: Picture, threads: int) -> list[bytes]:
+def encode_png(picture: Picture, threads: int, software: str = NAME) -> list[bytes]:
     """The file, in pieces."""
     strips = map_strips(
         lambda top, bottom: deflate_rows(picture.rows(top, bottom)), picture.height, picture.width, threads
@@ -63,6 +64,7 @@ def encode_png(picture: Picture, threads: int) -> list[bytes]:
     return [
         SIGNATURE,
         chunk(b"IHDR", header),
+        chunk(b"tEXt", b"Software\0" + software.encode()),
         *profile,
         chunk(b"IDAT", ZLIB_HEADER),
         *[strip.chunk for strip in strips],

@@ -22,7 +22,7 @@ from lift.photo import Photo
 Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Photo
 
 MOST_PIXELS = 256_000_000
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+PILLOW_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 FORMAT_NAMES = "JPEG, PNG, HEIC, AVIF, WebP, TIFF, BMP or GIF"
 HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 # What Pillow's decoders raise on a damaged file.
@@ -50,7 +50,7 @@ def explained(name: object) -> Iterator[None]:
     except LiftError as error:
         raise type(error)(f"{name}: {error}") from error
     except UnidentifiedImageError as error:
-        raise LiftError(f"{name}: not a {FORMAT_NAMES} image, or its header is damaged") from error
+        raise LiftError(f"{name}: not a {FORMAT_NAMES} image that lift can read, or its header is damaged") from error
     except DAMAGE as error:
         cause = getattr(error, "strerror", None) or f"truncated or damaged image ({' '.join(str(error).split())})"
         raise LiftError(f"{name}: {cause}") from error
@@ -68,7 +68,7 @@ def open_image(file: BinaryIO) -> Image.Image:
     header = file.read(12)
     if not header:
         raise LiftError("the file is empty")
-    formats = list(FORMATS)
+    formats = list(PILLOW_FORMATS)
     if header[4:8] == b"ftyp" and header[8:] in HEIF_BRANDS:
         import pillow_heif  # takes longer to import than a small photo takes to lift
 

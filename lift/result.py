@@ -9,10 +9,10 @@ import numpy as np
 
 from lift.coarse import Coarse, overlap
 from lift.cutout import Cutout
-from lift.errors import NoSubjectError
+from lift.errors import LiftError, NoSubjectError
 from lift.instances import divide, snap
 from lift.photo import Photo
-from lift.pipeline import Look, Pipeline
+from lift.pipeline import Choice, Look, Pipeline
 from lift.prompt import Point
 from lift.selection import make_prompt, select_mask
 
@@ -64,20 +64,33 @@ class Result(Cutout):
         return self.select(box=box)
 
     def select(
-        self, at: Iterable[Point] = (), not_at: Iterable[Point] = (), box: Sequence[float] | None = None
+        self,
+        at: Iterable[Point] = (),
+        not_at: Iterable[Point] = (),
+        box: Sequence[float] | None = None,
+        *,
+        with_main: bool = False,
     ) -> Instance | None:
-        """What lies under all of the points `at`, under none of `not_at`, and within the `box`."""
+        """What lies within the `box` and under the points `at`, less what lies under the points `not_at`.
+
+        With `with_main`, or with nothing but `not_at`, the selection starts from the main subject.
+        """
         prompt = make_prompt(self._photo.frame, at, not_at, box)
-        choice = select_mask(partial(self._pipeline.choose, self._look), prompt)
+        if with_main and prompt.box:
+            raise LiftError("a selection starts from a box or from the main subject, not both")
+        start = Choice(self._coarse.matte, self.confidence) if with_main or not (prompt.include or prompt.box) else None
+        choice = select_mask(partial(self._pipeline.choose, self._look), prompt, start)
         if choice is None:
             return None
         matte = snap(self._coarse.matte, choice.mask)
         is_rough = overlap(np.minimum(matte, self._coarse.matte), matte) < 0.5
         return Instance(self._photo, self._coarse._replace(matte=matte), self._pipeline, choice.score, is_rough)
 
-    def _chosen(self, at: Sequence[Point], not_at: Sequence[Point], box: Sequence[float] | None) -> Cutout:
+    def _chosen(
+        self, at: Sequence[Point], not_at: Sequence[Point], box: Sequence[float] | None, with_main: bool = False
+    ) -> Cutout:
         """For the command and the server: the selection if there is one, else the main subject."""
-        chosen = self.select(at, not_at, box) if at or not_at or box else self
+        chosen = self.select(at, not_at, box, with_main=with_main) if at or not_at or box else self
         if chosen is None:
             raise NoSubjectError("there is no subject at that place")
         return chosen

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import shutil
 import sys
 import tempfile
@@ -18,10 +19,12 @@ from lift.jobs import STREAM, Job
 from lift.lifter import Lifter
 from lift.reading import read_photo
 from lift.result import Instance, Result
+from lift.stamp import NAME, read_stamp, stamp_for
 from lift.terminal import Progress
-from lift.writing import check_target
+from lift.writing import check_target, identities
 
 Record = dict[str, object]
+STANDARD_INPUT = 0
 
 
 class Status(Enum):
@@ -53,18 +56,27 @@ def numbered(target: Path, number: int) -> Path:
 class Runner:
     """Holds the lifter as a future, so that the model loads while the first photo is decoded."""
 
-    def __init__(self, lifter: Future[Lifter], options: argparse.Namespace) -> None:
+    def __init__(self, lifter: Future[Lifter], jobs: list[Job], options: argparse.Namespace) -> None:
         self.lifter, self.options = lifter, options
+        self.inputs = identities(STANDARD_INPUT if job.source == STREAM else job.source for job in jobs)
+        self.settings = [getattr(options, name) for name in ("style", "at", "not_at", "box")]
         self.is_stopping = False
+
+    def stamp(self, source: ClipSource) -> str:
+        return stamp_for(source, self.settings) if isinstance(source, Path) and source.is_file() else NAME
+
+    def is_done(self, source: Path, output: Path) -> bool:
+        """A file from another photo, or from other options, is in the way rather than done."""
+        return output.is_file() and (is_clip(source) or read_stamp(output) == self.stamp(source))
 
     def __call__(self, job: Job) -> Outcome:
         record: Record = {"input": str(job.source), "output": None, "found": None, "confidence": None, "box": None}
         first_file = numbered(job.target, 1) if self.options.instances else job.target
         try:
-            if self.options.is_batch and not self.options.overwrite and first_file.is_file():
+            if self.options.is_batch and not self.options.overwrite and self.is_done(job.source, first_file):
                 return Outcome(Status.SKIPPED, {**record, "output": str(first_file), "skipped": True})
             if job.target != STREAM:
-                check_target(first_file, self.options.overwrite, self.options.inputs)
+                check_target(first_file, self.options.overwrite, self.inputs)
             source = sys.stdin.buffer.read() if job.source == STREAM else job.source
             (self.lift_clip if is_clip(source) else self.lift_photo)(source, job.target, record)
         except NoSubjectError as error:
@@ -77,21 +89,28 @@ class Runner:
             return Outcome(Status.FAILED, {**record, "error": message}, message)
         return Outcome(Status.LIFTED, {**record, "found": True})
 
-    def write(self, cutout: Cutout, target: Path) -> Record:
+    def write(self, cutout: Cutout, target: Path, stamp: str) -> Record:
         if target == STREAM:
             sys.stdout.buffer.write(cutout.encode(self.options.format or "png", self.options.style))
         else:
-            cutout.save(target, self.options.style, overwrite=self.options.overwrite)
+            cutout._save(target, self.options.style, self.options.overwrite, stamp)
         score = {"score": round(cutout.score, 4)} if isinstance(cutout, Instance) else {}
         return {"output": str(target), "box": cutout.box if self.options.json else None, **score}
 
-    def write_instances(self, result: Result, target: Path) -> Record:
+    def write_instances(self, result: Result, target: Path, stamp: str) -> Record:
         result._check_found()
+        if not result.instances:
+            raise NoSubjectError("no subject found")
         targets = {numbered(target, number): each for number, each in enumerate(result.instances, 1)}
         for path in targets:
-            check_target(path, self.options.overwrite, self.options.inputs)
+            check_target(path, self.options.overwrite, self.inputs)
         # The first is written last, since it is what marks the photo as done.
-        records = [self.write(instance, path) for path, instance in reversed(targets.items())]
+        records = [self.write(instance, path, stamp) for path, instance in reversed(targets.items())]
+        # An earlier run may have found more.
+        later = (numbered(target, number) for number in itertools.count(len(targets) + 1))
+        for stale in itertools.takewhile(read_stamp, later) if self.options.overwrite else ():
+            check_target(stale, True, self.inputs)
+            stale.unlink()
         return {"instances": records[::-1]}
 
     def lift_photo(self, source: ClipSource, target: Path, record: Record) -> None:
@@ -100,7 +119,10 @@ class Runner:
         result = self.lifter.result()(photo)
         record["confidence"] = round(result.confidence, 4)
         chosen = result._chosen(options.at, options.not_at, options.box)
-        record.update(self.write_instances(result, target) if options.instances else self.write(chosen, target))
+        stamp = self.stamp(source)
+        record.update(
+            self.write_instances(result, target, stamp) if options.instances else self.write(chosen, target, stamp)
+        )
 
     def lift_clip(self, source: ClipSource, target: Path, record: Record) -> None:
         options, show = self.options, Progress("the clip")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from lift.errors import LiftError
-from lift.instances import pieces_of, pieces_under, widened
+from lift.masks import pieces_of, pieces_under, widened
 from lift.photo import Box
 from lift.pipeline import Choice
 from lift.prompt import Point, Prompt, cell_at
@@ -31,8 +31,6 @@ def make_prompt(frame: Box, at: Iterable[Point], not_at: Iterable[Point], box: S
 
     prompt = Prompt(tuple(point(*each) for each in at), tuple(point(*each) for each in not_at))
     if box is None:
-        if not prompt.include:
-            raise LiftError("a selection needs a point to include, or a box")
         return prompt
     if len(box) != 4 or not (box[0] < box[2] and box[1] < box[3]):
         raise LiftError(f"a box is left, top, right, bottom, with some width and height, not {tuple(box)}")
@@ -45,30 +43,37 @@ def covers(mask: np.ndarray, point: Point) -> bool:
     return bool(widened(mask > 127, 7)[cell_at(point, len(mask))])
 
 
-def confined(mask: np.ndarray, prompt: Prompt) -> np.ndarray:
+def confined(choice: Choice, prompt: Prompt) -> Choice:
     """Only what is inside the box or, with no box, what is joined to a point or nearly so."""
-    side, allowed = len(mask), np.zeros(mask.shape, bool)
+    side, allowed = len(choice.mask), np.zeros(choice.mask.shape, bool)
     if prompt.box:
-        left, top, right, bottom = np.clip(
-            np.rint(side * (prompt.box + BOX_SLACK * np.array([-1, -1, 1, 1]))), 0, side
-        ).astype(int)
+        corners = side * (prompt.box + BOX_SLACK * np.array([-1, -1, 1, 1]))
+        left, top, right, bottom = np.rint(corners).clip(0, side).astype(int)
         allowed[top:bottom, left:right] = True
-        return np.asarray(mask * allowed)
-    for point in prompt.include:
-        allowed[cell_at(point, side)] = True
-    pieces = pieces_of(widened(mask > 127, 15))
-    return np.asarray(mask * pieces_under(pieces, allowed)[pieces])
-
-
-def select_mask(choose: Callable[[Prompt], Choice], prompt: Prompt) -> Choice | None:
-    """The network reads a prompt as one thing. Points that it leaves out mean further things, which are added."""
-    parts = [choose(prompt)]
-    if len(prompt.include) > 1 or (prompt.box and prompt.include):
+    else:
         for point in prompt.include:
-            if not any(covers(part.mask, point) for part in parts):
-                parts.append(choose(Prompt((point,), prompt.exclude)))
-    parts = [part for part in parts if part.score >= LEAST_SCORE or prompt.box]
-    if not parts:
-        return None
-    mask = confined(np.max([part.mask for part in parts], axis=0), prompt)
-    return Choice(mask, min(part.score for part in parts)) if mask.max() > 127 else None
+            allowed[cell_at(point, side)] = True
+        pieces = pieces_of(widened(choice.mask > 127, 15))
+        allowed = pieces_under(pieces, allowed)[pieces]
+    return choice._replace(mask=choice.mask * allowed)
+
+
+def select_mask(choose: Callable[[Prompt], Choice], prompt: Prompt, start: Choice | None) -> Choice | None:
+    """The network reads a prompt as one thing, so points that its answer ignores are then added or taken away.
+
+    `start` stands in for that first answer.
+    """
+
+    def answer(question: Prompt) -> Choice:
+        choice = confined(choose(question), question)
+        return choice if choice.score >= LEAST_SCORE or question.box else Choice(np.zeros_like(choice.mask), 1.0)
+
+    mask, score = start or answer(prompt)
+    for point in prompt.include:
+        if not covers(mask, point) and (start or prompt != Prompt((point,), prompt.exclude)):
+            added = answer(Prompt((point,), prompt.exclude))
+            mask, score = np.maximum(mask, added.mask), min(score, added.score)
+    for point in prompt.exclude:
+        if mask[cell_at(point, len(mask))] > 127:
+            mask = np.minimum(mask, ~answer(Prompt((point,), prompt.include)).mask)
+    return Choice(mask, score) if mask.max() > 127 else None

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from PIL import ImageColor
 
 from lift.errors import LiftError
@@ -69,8 +71,12 @@ class Style:
             raise LiftError(f"the margin is a share of the subject's size, from 0 to 2, not {self.margin}")
         if self.margin and not self.is_cropped:
             raise LiftError("a margin needs crop, size or sticker")
-        if self.size and not (min(self.size) >= 1 and self.size[0] * self.size[1] <= MOST_PIXELS):
-            raise LiftError(f"the size must be from 1x1 to {MOST_PIXELS // 10**6} megapixels, not {self.size}")
+        if self.size is not None and not (
+            np.shape(self.size) == (2,) and min(self.size) >= 1 and math.prod(self.size) <= MOST_PIXELS
+        ):
+            raise LiftError(
+                f"the size must be a width and a height, from 1x1 to {MOST_PIXELS // 10**6} megapixels, not {self.size}"
+            )
         if self.mask and self.background is not None:
             raise LiftError("a mask cannot have a background")
         object.__setattr__(self, "backdrop", resolve_backdrop(self.background))

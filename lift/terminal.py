@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
+import warnings
 
 CLEAR_LINE = "\r\x1b[K"
 
@@ -12,6 +14,13 @@ def say(message: str) -> None:
     """One line, even if a file's name holds line breaks or terminal escapes."""
     text = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
     print(f"{CLEAR_LINE * sys.stderr.isatty()}lift: {text}", file=sys.stderr)
+
+
+def silence_libraries() -> None:
+    """Decoders grumble about odd files without naming them. What matters reaches us as an exception."""
+    warnings.simplefilter("ignore")
+    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 class Progress:

@@ -16,7 +16,8 @@ from lift.coarse import Coarse
 from lift.cutout import Cutout
 from lift.decide import without_ghosts, without_specks
 from lift.errors import NoSubjectError
-from lift.instances import body_of, divide, pieces_of, pieces_under, snap, widened
+from lift.instances import divide, snap
+from lift.masks import body_of, pieces_of, pieces_under, widened
 from lift.photo import Box, Photo
 from lift.pipeline import SQUARE, Look, Pipeline, with_context
 from lift.prompt import Point, Prompt, deepest_point
@@ -115,7 +116,7 @@ class Tracker:
         """Look over the whole frame, for the first time or for a subject that was lost."""
         look = self.pipeline.look(photo)
         matte, known = look.coarse.matte, self.colours
-        if known is None and self.at:
+        if known is None and self.at is not None:
             touched = Result(photo, look, self.pipeline, self.min_confidence).at(*self.at)
             if touched is None:
                 raise NoSubjectError(f"there is no subject at {self.at[0]:g},{self.at[1]:g} in the first frame")

@@ -21,7 +21,7 @@ from lift.photo import Box, Photo
 from lift.strips import map_strips
 
 # The edge network's time goes with its pixels, and it learned to enlarge a matte only so much.
-WORKING_PIXELS = 600_000
+WORKING_PIXELS = 520_000
 MOST_ENLARGEMENT = 3.0
 COARSE_MARGIN = 6
 CLEAR, SOLID = 0.03, 0.97

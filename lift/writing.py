@@ -1,4 +1,4 @@
-"""Encode a picture with no metadata but its colour profile, and put files in place whole or not at all."""
+"""Encode a picture with none of its photo's metadata but the profile, and write files whole or not at all."""
 
 from __future__ import annotations
 
@@ -12,8 +12,14 @@ from typing import Any, NamedTuple
 from lift.errors import LiftError
 from lift.picture import Picture, on_colour
 from lift.png import encode_png
+from lift.stamp import NAME
 
+FileIdentity = tuple[int, int]
 WHITE = (255, 255, 255)
+XMP = (
+    '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    '<rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:CreatorTool="{}"/></rdf:RDF>'
+)
 
 
 class Format(NamedTuple):
@@ -27,7 +33,9 @@ TIFF = Format("TIFF", 2**31, {"compression": "tiff_adobe_deflate", "tiffinfo": {
 FORMATS = {
     "png": Format("PNG", 2**31, {}),
     "webp": Format("WEBP", 16383, {"quality": 92, "alpha_quality": 100, "method": 1}),
-    "avif": Format("AVIF", 16384, {"quality": 85, "speed": 9, "subsampling": "4:4:4"}),
+    "avif": Format(
+        "AVIF", 16384, {"quality": 85, "speed": 9, "subsampling": "4:4:4", "advanced": {"alpha:lossless": "1"}}
+    ),
     "tiff": TIFF,
     "tif": TIFF,
     "jpg": JPEG,
@@ -43,7 +51,7 @@ def format_of(path: Path, known: Iterable[str] = FORMATS) -> str:
     return name
 
 
-def encode(picture: Picture, format_name: str, threads: int) -> list[bytes]:
+def encode(picture: Picture, format_name: str, threads: int, stamp: str = NAME) -> list[bytes]:
     """The file's content, in pieces."""
     if format_name not in FORMATS:
         raise LiftError(f"unknown format {format_name!r}: choose {', '.join(FORMATS)}")
@@ -51,18 +59,27 @@ def encode(picture: Picture, format_name: str, threads: int) -> list[bytes]:
     if max(picture.width, picture.height) > chosen.longest_side:
         raise LiftError(f"{chosen.pillow_name} holds at most {chosen.longest_side} pixels a side; write a PNG instead")
     if format_name == "png":
-        return encode_png(picture, threads)
+        return encode_png(picture, threads, stamp)
     if chosen is JPEG and picture.channels == 4:
         picture = on_colour(picture, WHITE)
     content = io.BytesIO()
-    picture.to_image(threads).save(content, chosen.pillow_name, icc_profile=picture.profile, **chosen.options)
+    text = {"JPEG": {"comment": stamp}, "TIFF": {"software": stamp}}.get(
+        chosen.pillow_name, {"xmp": XMP.format(stamp).encode()}
+    )
+    picture.to_image(threads).save(content, chosen.pillow_name, icc_profile=picture.profile, **chosen.options, **text)
     return [content.getvalue()]
 
 
-def check_target(path: Path, overwrite: bool, inputs: Iterable[Path | None]) -> None:
+def identities(files: Iterable[Path | int | None]) -> set[FileIdentity]:
+    """What stays the same under every name that a file has. A number is an open file's descriptor."""
+    found = (os.stat(file) for file in files if file is not None and os.path.exists(file))
+    return {(status.st_dev, status.st_ino) for status in found}
+
+
+def check_target(path: Path, overwrite: bool, inputs: set[FileIdentity]) -> None:
     if not os.path.lexists(path):
         return
-    if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
+    if identities([path]) & inputs:
         raise LiftError(f"{path}: this is an input, and lift never overwrites one")
     if path.exists() and not path.is_file():
         raise LiftError(f"{path}: not a regular file")
@@ -73,14 +90,14 @@ def check_target(path: Path, overwrite: bool, inputs: Iterable[Path | None]) -> 
 @contextmanager
 def atomic_file(path: Path, overwrite: bool, inputs: Iterable[Path | None]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which takes its place only if the block succeeds."""
-    inputs = list(inputs)
+    protected = identities(inputs)
     partial = path.with_name(f".lift-{os.urandom(8).hex()}.partial")
     try:
-        check_target(path, overwrite, inputs)
+        check_target(path, overwrite, protected)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
-            check_target(path, overwrite, inputs)  # writing took time
+            check_target(path, overwrite, protected)  # writing took time
             if path.exists():
                 partial.chmod(path.stat().st_mode)
             partial.replace(path)

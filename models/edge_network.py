@@ -62,7 +62,8 @@ class EdgeNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.twice, self.four_times = Resize(2), Resize(4)
-        self.fine = conv_norm(4, 16, 4, stride=2)
+        # Two stems, because joining or scaling the inputs at their full size costs as much as a convolution.
+        self.see_image, self.see_coarse = conv_norm(3, 16, 4, stride=2), conv_norm(1, 16, 4, stride=2)
         self.hint = nn.Conv2d(2, 16, 1)
         self.middle = nn.Sequential(conv_relu(16, 32, stride=2), conv_relu(32, 32))
         self.wide = nn.Sequential(
@@ -75,13 +76,12 @@ class EdgeNetwork(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, image: Tensor, coarse: Tensor) -> Filter:
-        image = image * (1 / 255)
-        half_image, half_coarse = functional.avg_pool2d(image, 2), functional.avg_pool2d(coarse, 2)
+        half_image, half_coarse = functional.avg_pool2d(image, 2) * (1 / 255), functional.avg_pool2d(coarse, 2)
         line = self.four_times(colour_line(half_image, half_coarse))
         by_colour = dot(line, half_image).clamp(-1, 1)
         hint = self.hint(torch.cat([by_colour, by_colour - half_coarse], dim=1))
 
-        fine = functional.relu(self.fine(torch.cat([image, coarse], dim=1)) + hint)
+        fine = functional.relu(self.see_image(image) + self.see_coarse(coarse) + hint)
         middle = self.middle(fine)
         middle = self.middle_out(functional.relu(middle + self.twice(self.wide(middle))))
         outputs = self.head(self.fine_out(functional.relu(fine + self.twice(middle)))).float()
@@ -89,5 +89,5 @@ class EdgeNetwork(nn.Module):
         slope = outputs[:, 4:5] * line[:, :3] + outputs[:, 5:]
         # Centred on the local colour, so that the filter adds detail and leaves the level to the base.
         offset = -(slope * half_image).sum(1, keepdim=True)
-        base = 1.2 * coarse - 0.1 + functional.pixel_shuffle(outputs[:, :4], 2)
+        base = coarse + functional.pixel_shuffle(outputs[:, :4], 2)
         return Filter(base, torch.cat([slope * (1 / 255), offset], dim=1))

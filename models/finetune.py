@@ -61,8 +61,11 @@ def tune(training: list[Item], held_out: list[Item], photos: list[Layer], option
     tests = encode_scenes(matting, UserMix(held_out).scene, count // 8 + 4, seed=0)
     if not (scenes and tests):
         raise lift.LiftError("the subjects are too small to tune touch selection on: crop the photos closer")
+    encoder = hashlib.sha256((options.out / "lift.safetensors").read_bytes()).hexdigest()[:8]
     follower = touch_task(touch, scenes, tests, options.out / "touch.safetensors", options)
-    Trainer(follower, options.out / "touch", options.seed).run(TOUCH_SHARE * options.minutes, 3, from_baseline=True)
+    Trainer(follower, options.out / f"touch-{encoder}", options.seed).run(
+        TOUCH_SHARE * options.minutes, 3, from_baseline=True
+    )
 
 
 def export(photos: list[Layer], folder: Path) -> None:
@@ -114,6 +117,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.set_defaults(rate=0.5)
     options = parse_run_options(parser, arguments)
     options.out = options.out.absolute()
+    if options.data.is_dir() and options.out.resolve().is_relative_to(options.data.resolve()):
+        parser.error("--out must be outside the data's folder")
     try:
         items = read_user_set(options.data, options.categories)
         training, held_out = split(items)
@@ -125,7 +130,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         tune(training, held_out, photos, options)
         export(photos, options.out)
         compare(photos, options.out)
-    except lift.LiftError as error:
+    except (lift.LiftError, OSError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit("Interrupted. Run the same command again to resume.")

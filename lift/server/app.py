@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -104,12 +105,25 @@ def api_routes(service: Service) -> APIRouter:
 
 
 def create_app(lifter: Lifter, names: Collection[str] = ("localhost",), limits: Limits = Limits()) -> FastAPI:  # noqa: B008
+    service = Service(lifter, limits)
+
+    async def sweep_shelf() -> None:
+        while True:
+            await asyncio.sleep(limits.kept_seconds / 30)
+            service.shelf.sweep()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        sweeping = asyncio.create_task(sweep_shelf())
+        yield
+        sweeping.cancel()
+
     # FastAPI's own documentation pages load their scripts from the internet.
-    app = FastAPI(title="lift", version=version("subject-lift"), docs_url=None, redoc_url=None)
+    app = FastAPI(title="lift", version=version("subject-lift"), docs_url=None, redoc_url=None, lifespan=lifespan)
     app.add_middleware(Guard, names=names, limits=limits)
     app.add_exception_handler(LiftError, explain)
     app.add_exception_handler(RequestValidationError, explain)
-    app.include_router(api_routes(Service(lifter, limits)))
+    app.include_router(api_routes(service))
     app.get("/docs", include_in_schema=False)(lambda: FileResponse(PAGE / "docs.html"))
     app.mount("/", StaticFiles(directory=PAGE, html=True))
     return app

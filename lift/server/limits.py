@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+MOST_POINTS = 32
+
 
 class Limits(NamedTuple):
     upload_bytes: int = 64 * 2**20
@@ -13,4 +15,3 @@ class Limits(NamedTuple):
     kept_photos: int = 8
     kept_pixels: int = 128_000_000
     kept_seconds: float = 30 * 60
-    points: int = 32

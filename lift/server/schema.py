@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from lift import values
 from lift.errors import LiftError
 from lift.photo import Box, Photo
-from lift.server.limits import Limits
+from lift.server.limits import MOST_POINTS
 from lift.style import Colour, Style, parse_colour
 
 
@@ -22,12 +22,13 @@ class GateOptions(BaseModel):
 class CutoutOptions(GateOptions):
     """The command's options."""
 
-    format: Literal["png", "webp", "avif", "tiff", "jpg", "jpeg"] = "png"
+    format: Literal["png", "webp", "avif", "tiff", "tif", "jpg", "jpeg"] = "png"
     name: str = Field("photo", max_length=255, description="The photo's name, to name the download after")
     instance: int | None = Field(None, ge=1, description="Only this instance, counted from the largest")
-    at: list[str] = Field([], max_length=Limits().points, description="X,Y: what is here; repeatable")
-    not_at: list[str] = Field([], max_length=Limits().points, description="X,Y: but not what is here; repeatable")
+    at: list[str] = Field([], max_length=MOST_POINTS, description="X,Y: what is here; repeatable")
+    not_at: list[str] = Field([], max_length=MOST_POINTS, description="X,Y: but not what is here; repeatable")
     box: str | None = Field(None, description="LEFT,TOP,RIGHT,BOTTOM: what this box is around")
+    with_main: bool = Field(False, description="Add and remove the points from the main subject")
     mask: bool = Field(False, description="The greyscale matte")
     crop: bool = Field(False, description="Cut the canvas down to the subject")
     margin: str = Field("0", description="Room around a cropped subject, as 0.05 or 5%")

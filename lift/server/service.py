@@ -11,9 +11,9 @@ from fastapi import HTTPException, Response
 from lift import picture, values, writing
 from lift.compose import canvas_around
 from lift.cutout import Cutout
-from lift.effects import fitted
 from lift.errors import LiftError, NoSubjectError, TooLargeError
 from lift.lifter import Lifter
+from lift.photo import fitted
 from lift.reading import check_size, read_photo
 from lift.result import Result
 from lift.server.limits import Limits
@@ -31,7 +31,9 @@ def chosen_subject(result: Result, options: CutoutOptions) -> Cutout:
             raise NoSubjectError(f"there is no instance {options.instance}: the photo has {len(result.instances)}")
         return result.instances[options.instance - 1]
     box = values.box(options.box) if options.box else None
-    return result._chosen([*map(values.point, options.at)], [*map(values.point, options.not_at)], box)
+    return result._chosen(
+        [*map(values.point, options.at)], [*map(values.point, options.not_at)], box, options.with_main
+    )
 
 
 class Service:

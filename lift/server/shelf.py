@@ -34,3 +34,8 @@ class Shelf:
     def discard(self, key: str) -> None:
         with self._lock:
             self._results.pop(key, None)
+
+    def sweep(self) -> None:
+        """The cache itself drops old photos only when a new one comes."""
+        with self._lock:
+            self._results.expire()

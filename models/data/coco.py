@@ -9,17 +9,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-import cv2
 import numpy as np
 from pycocotools import mask as run_lengths
 
 from lift import LiftError
 
-SUBPIXEL_BITS = 4
-
 
 class CocoPhoto(NamedTuple):
-    """`matches` holds the files that `name` may mean. `size` is (width, height) as the JSON gives it."""
+    """`matches` holds the files that `name` may mean. `size` is (width, height) as the JSON gives it, or zeros."""
 
     name: str
     matches: list[Path]
@@ -62,7 +59,7 @@ def read_coco(path: Path, root: Path, categories: Collection[str] = ()) -> list[
             CocoPhoto(
                 image["file_name"],
                 best_matches(image["file_name"], files, path.parent),
-                (int(image["width"]), int(image["height"])),
+                (int(image.get("width") or 0), int(image.get("height") or 0)),
                 annotations[image["id"]],
             )
             for image in content["images"]
@@ -82,12 +79,15 @@ def annotation_mask(annotation: dict[str, Any], size: tuple[int, int]) -> np.nda
         if isinstance(shape, dict):
             if list(shape["size"]) != [height, width]:
                 raise ValueError(f"its mask is {shape['size'][1]}x{shape['size'][0]}, not {width}x{height}")
-            encoded = run_lengths.frPyObjects(shape, height, width) if isinstance(shape["counts"], list) else shape
-            return np.ascontiguousarray(run_lengths.decode(encoded) * 255)
-        mask = np.zeros((height, width), np.uint8)
-        for polygon in shape:
-            corners = (np.array(polygon, float).reshape(-1, 2) - 0.5) * 2**SUBPIXEL_BITS
-            cv2.fillPoly(mask, [np.rint(corners).astype(np.int32)], (255,), shift=SUBPIXEL_BITS)
-        return mask
-    except (ValueError, TypeError, KeyError, cv2.error) as error:
+            is_plain = isinstance(shape["counts"], list)
+            if is_plain and sum(shape["counts"]) != width * height:
+                raise ValueError("its run lengths do not add up to the photo's size")
+            encoded = run_lengths.frPyObjects(shape, height, width) if is_plain else shape
+        else:
+            # Fewer than three corners enclose nothing, and the library would take two for a box.
+            encoded = run_lengths.merge(
+                run_lengths.frPyObjects([each for each in shape if len(each) >= 6], height, width)
+            )
+        return np.ascontiguousarray(run_lengths.decode(encoded) * 255)
+    except (ValueError, TypeError, KeyError, IndexError) as error:
         raise LiftError(f"annotation {annotation.get('id')} has no usable mask: {error}") from error

@@ -34,6 +34,7 @@ CUTOUT_SETS = ("emoji",)
 EMPTY_SETS = {"rooms": 4.0, "textures": 3.0, "skies": 1.0, "streets": 0.6}
 COMPOSITE_SHARE = 0.24
 EMPTY_SHARE = 0.07
+CLOSE_UP_SHARE = 0.14
 
 
 class Sample(NamedTuple):
@@ -47,8 +48,20 @@ class Sample(NamedTuple):
 Sampler = Callable[[Random, int], Sample]
 
 
+def close_up(rng: Random, layer: Layer) -> Layer:
+    """Cropped so that a large subject fills the frame or leaves it, which labelled photos seldom show."""
+    left, top, width, height = cv2.boundingRect(layer.alpha)
+    if min(width, height) < 0.45 * min(layer.alpha.shape):
+        return layer
+    cuts = np.rint(rng.uniform(-0.08, (0.15, 0.08, 0.15, 0.3)) * (width, height, width, height)).astype(int)
+    window = np.s_[max(top + cuts[1], 0) : top + height - cuts[3], max(left + cuts[0], 0) : left + width - cuts[2]]
+    return Layer(*[np.ascontiguousarray(part[window]) for part in layer])
+
+
 def real_sample(rng: Random, layer: Layer, size: int) -> Sample:
     """A labelled photo, reframed so that most of its subject stays."""
+    if rng.random() < CLOSE_UP_SHARE:
+        layer = close_up(rng, layer)
     if rng.random() < 0.25:
         layer = camera.tilt(rng, layer, 15)
     framed = camera.crop(rng, layer, 0.7, size)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from pathlib import Path
 
 import numpy as np
 
@@ -19,15 +20,25 @@ LEAST_PHOTOS = 5
 EMPTY_SHARE = 0.12
 
 
+def family(item: Item) -> int:
+    """Roboflow's altered copies of a photo share what comes before ".rf.", and must stay on one side."""
+    return zlib.crc32("/".join(Path(item.name).parts[-2:]).split(".rf.")[0].encode(errors="replace"))
+
+
 def split(items: list[Item]) -> tuple[list[Item], list[Item]]:
     """(training, held out), each with its share of the photos that have a subject and of those that have none."""
-    # Roboflow's altered copies of a photo share what comes before ".rf.", and must stay together.
-    shuffled = sorted(items, key=lambda item: zlib.crc32(item.name.split(".rf.")[0].encode(errors="replace")))
-    subjects, empty = ([item for item in shuffled if item.has_subject == wanted] for wanted in (True, False))
-    if len(subjects) < LEAST_PHOTOS:
-        raise LiftError(f"fine-tuning needs at least {LEAST_PHOTOS} photos with a subject; found {len(subjects)}")
-    first, second = (round(HELD_OUT_SHARE * len(group)) for group in (subjects, empty))
-    return subjects[first:] + empty[second:], subjects[:first] + empty[:second]
+    subjects, empty = ([item for item in items if item.has_subject == wanted] for wanted in (True, False))
+    if len(set(map(family, subjects))) < LEAST_PHOTOS:
+        raise LiftError(f"fine-tuning needs at least {LEAST_PHOTOS} different photos with a subject")
+    held_out: set[tuple[bool, int]] = set()
+    for group in (subjects, empty):
+        families = sorted(set(map(family, group)))
+        held_out.update((group is subjects, each) for each in families[: round(HELD_OUT_SHARE * len(families))])
+    training, validation = (
+        [item for item in subjects + empty if ((item.has_subject, family(item)) in held_out) == side]
+        for side in (False, True)
+    )
+    return training, validation
 
 
 class UserMix:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,16 +13,15 @@ import numpy as np
 from tqdm import tqdm
 
 from lift import LiftError, colour
-from lift.effects import fitted
-from lift.jobs import is_photo
-from lift.photo import Photo
+from lift.jobs import photos_in
+from lift.photo import Photo, fitted
 from lift.pixels import upright
 from lift.reading import explained, open_image, orientation_of, read_photo
 from models.data.coco import CocoPhoto, annotation_mask, read_coco
 from models.data.layer import Layer, label_map, resize
 
 LONGEST = 768
-# A grey mask whose values stay this low holds class numbers, not opacities.
+# A mask with no more values than this holds classes, not opacities.
 MOST_CLASSES = 32
 
 
@@ -70,13 +69,14 @@ def read_mask(path: Path) -> np.ndarray:
     with explained(path), path.open("rb") as file:
         image = open_image(file)
         stored = upright(np.asarray(image), orientation_of(image), threads=1)
-    grey = picture.pixels.max(axis=2)
     if picture.alpha is not None:
         return picture.alpha
-    if (grey - picture.pixels.min(axis=2)).max() > MOST_CLASSES:
-        return np.asarray((stored > 0 if image.mode == "P" else grey > MOST_CLASSES) * np.uint8(255))
-    levels = stored if stored.ndim == 2 and image.mode != "P" and stored.dtype.kind != "f" else grey
-    return np.asarray((levels > 0) * np.uint8(255) if levels.max() <= MOST_CLASSES else grey)
+    grey = picture.pixels.max(axis=2)
+    levels = stored if stored.ndim == 2 and (image.mode != "P" or grey.min() > 0) else grey
+    is_coloured = (grey - picture.pixels.min(axis=2)).max() > MOST_CLASSES
+    if len(np.unique(levels)) <= MOST_CLASSES:
+        return (levels > 0) * np.uint8(255)
+    return (grey > MOST_CLASSES) * np.uint8(255) if is_coloured else grey
 
 
 def masked_item(path: Path, masks: list[Path]) -> Item:
@@ -88,7 +88,7 @@ def masked_item(path: Path, masks: list[Path]) -> Item:
         )
         raise LiftError(f"{path}: {cause}")
     photo = read_photo(path)
-    return pack(path.name, photo, lined_up(read_mask(masks[0]), photo, path))
+    return pack(str(path.with_suffix("")), photo, lined_up(read_mask(masks[0]), photo, path))
 
 
 def cutout_item(path: Path) -> Item:
@@ -97,7 +97,7 @@ def cutout_item(path: Path) -> Item:
         raise LiftError(
             f"{path}: not a cutout, as it has no transparency; photos need masks/ beside images/, or COCO JSON"
         )
-    return pack(path.name, photo, photo.alpha, is_cutout=True)
+    return pack(str(path.with_suffix("")), photo, photo.alpha, is_cutout=True)
 
 
 def coco_item(listed: CocoPhoto) -> Item:
@@ -106,30 +106,48 @@ def coco_item(listed: CocoPhoto) -> Item:
             f"{listed.name}: {'several files have this name' if listed.matches else 'the photo is missing'}"
         )
     (path,) = listed.matches
-    photo, alpha = read_photo(path), np.zeros(listed.size[::-1], np.uint8)
-    things = []
+    photo = read_photo(path)
+    size = listed.size if all(listed.size) else (photo.width, photo.height)
+    alpha, things = np.zeros(size[::-1], np.uint8), []
     for annotation in listed.annotations:
         with explained(path):
-            mask = annotation_mask(annotation, listed.size)
+            mask = annotation_mask(annotation, size)
         alpha |= mask
         if not annotation.get("iscrowd"):  # a crowd is part of the subject, but not a thing to touch
             things.append(mask)
     labels = lined_up(label_map(things), photo, path) if things else None
-    return pack(path.name, photo, lined_up(alpha, photo, path), labels)
+    return pack(str(path.with_suffix("")), photo, lined_up(alpha, photo, path), labels)
 
 
-def pictures_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("[!.]*") if is_photo(path))
+def coco_readers(files: list[Path], root: Path, categories: Collection[str]) -> Iterator[Callable[[], Item]]:
+    for path in files:
+        photos = read_coco(path, root, categories)
+        claims = Counter(match for listed in photos for match in listed.matches)
+        for listed in photos:
+            # A file that two entries end up at belongs to the one that names its folder.
+            folders = listed.name.replace("\\", "/").split("/")[:-1]
+            own = [match for match in listed.matches if claims[match] == 1 or folders[-1:] == [match.parent.name]]
+            yield partial(coco_item, listed._replace(matches=own if len(listed.matches) == 1 else listed.matches))
+
+
+def pictures_in(folder: Path) -> Iterator[Path]:
+    """lift's own cutouts and masks, once corrected, make good labels."""
+    return photos_in(folder, with_outputs=True)
 
 
 def readers(data: Path, categories: Collection[str]) -> Iterator[Callable[[], Item]]:
     is_masked = (data / "images").is_dir() and (data / "masks").is_dir()
-    coco_files = [data] if data.is_file() else [] if is_masked else sorted(data.rglob("[!.]*.json"))
+    found = (
+        []
+        if is_masked
+        else [path for path in sorted(data.rglob("[!.]*.json")) if b'"annotations"' in path.read_bytes()]
+    )
+    coco_files = [data] if data.is_file() else found
     if categories and not coco_files:
         raise LiftError(f"{data}: --categories needs COCO JSON")
     if coco_files:
         root = data if data.is_dir() else data.parent.parent if data.parent.name == "annotations" else data.parent
-        yield from (partial(coco_item, listed) for path in coco_files for listed in read_coco(path, root, categories))
+        yield from coco_readers(coco_files, root, categories)
     elif is_masked:
         masks = defaultdict(list)
         for path in pictures_in(data / "masks"):

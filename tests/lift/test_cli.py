@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from lift.jobs import plan
-from tests.support import opened
+from tests.support import SAMPLES, opened
 
 
 def files(folder):
@@ -77,6 +77,23 @@ def test_a_batch_mirrors_folders_survives_bad_files_and_resumes(command, folder)
     Path("photos/broken.jpg").unlink()
     status, _, error = command("photos", "subject.jpg", "-o", "photos/out")
     assert status == 0 and "0 lifted, 4 already done" in error and files("photos/out") == expected
+
+
+@pytest.mark.parametrize("format", ["png", "jpg", "webp", "avif", "tiff"])
+def test_only_the_same_photo_with_the_same_options_counts_as_done(command, folder, format):
+    Path("empty.jpg").unlink()
+    assert "1 lifted" in command(".", "--format", format)[2]
+    assert "0 lifted, 1 already done" in command(*files("."), "--format", format)[2]
+    assert "already exists" in command(".", "--format", format, "--crop")[2]
+    shutil.copy(SAMPLES / "coffee.jpg", "subject.jpg")
+    assert "already exists" in command(".", "--format", format)[2]
+
+
+def test_a_photo_named_like_an_output_is_still_an_input(command, folder):
+    shutil.copy("subject.jpg", "subject-mask.jpg")
+    assert "is an input" in command(".", "--mask", "--format", "jpg", "--overwrite")[2]
+    assert Path("subject-mask.jpg").read_bytes() == Path("subject.jpg").read_bytes()
+    assert Path("subject-mask-mask.jpg").exists()
 
 
 @given(

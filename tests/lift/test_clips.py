@@ -7,8 +7,9 @@ import pytest
 from PIL import Image, ImageSequence
 
 from lift import LiftError, NoSubjectError, Style, clip_writing
+from lift.clip_reading import read_clip
 from models.metrics import iou
-from tests.support import SAMPLES, with_balls
+from tests.support import SAMPLES, difference, quadrants, with_balls
 
 RED, BLUE = (250, 60, 40), (50, 110, 250)
 DELAYS = [40, 80, 40, 120, 40, 200]
@@ -83,6 +84,32 @@ def test_videos_keep_alpha_timing_and_sound_but_not_the_place(lifter, video, tmp
     with av.open(str(path)) as result:
         sound = np.hstack([frame.to_ndarray() for frame in result.decode(audio=0)])
     assert sound.shape[1] >= 24000 and sound.std() > 0.25
+
+
+@pytest.mark.parametrize("suffix", ["webm", "mov"])
+def test_a_videos_own_alpha_is_read(lifter, video, tmp_path, suffix):
+    lifter.save_clip(video, tmp_path / f"out.{suffix}")
+    frames = list(read_clip(tmp_path / f"out.{suffix}"))
+    assert iou(frames[-1].photo.alpha / 255, rolling(5)[1]) > 0.92
+    assert [round(1000 * (frame.start - frames[0].start)) for frame in frames] == STARTS
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, -90])
+@pytest.mark.parametrize("is_mirrored", [False, True])
+def test_each_display_matrix(tmp_path, rotation, is_mirrored):
+    with av.open(str(tmp_path / "clip.mp4"), "w") as output:
+        stream = output.add_stream("libx264", rate=25, width=64, height=48)
+        stream.set_display_rotation(rotation, hflip=is_mirrored)
+        output.mux(stream.encode(av.VideoFrame.from_ndarray(quadrants())) + stream.encode(None))
+    (frame,) = read_clip(tmp_path / "clip.mp4")
+    assert difference(frame.photo.pixels, np.rot90(quadrants(), rotation // 90)[:, :: -1 if is_mirrored else 1]) < 8
+
+
+def test_a_fast_clip_keeps_its_length_as_a_gif(tmp_path):
+    frames = (clip_writing.TimedPixels(np.roll(quadrants(), step, 1), step / 240, 1 / 240) for step in range(240))
+    clip_writing.write_clip(frames, tmp_path / "out.gif", "gif", b"", 1 / 240)
+    delays = animation(tmp_path / "out.gif")[1]
+    assert min(delays) >= 20 and sum(delays) == pytest.approx(1000, abs=20)
 
 
 def test_the_command_reads_hevc_and_its_own_animations(command, folder):

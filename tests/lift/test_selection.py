@@ -43,6 +43,12 @@ def test_points_add_and_remove(pair):
     assert iou(result.select(at=[(200, 280)], not_at=[(x + 20, 340)]).alpha, red) > 0.9
 
 
+def test_points_add_to_a_box_and_remove_from_the_main_subject(pair):
+    result, red, blue, x = pair
+    assert iou(result.select(at=[(x + 50, 340)], box=(95, 135, 425, 465)).alpha, red | blue) > 0.9
+    assert iou(result.select(not_at=[(x + 20, 340)]).alpha, red) > 0.9
+
+
 def test_the_backdrop_is_nothing(pair):
     assert pair[0].at(800, 60) is None
 
@@ -62,7 +68,6 @@ def test_touch_works_where_the_gate_found_nothing(lifter, monkeypatch):
         ({"at": [(5, 5)], "not_at": [(-1, 5)]}, "outside"),
         ({"box": (0, 0, 901, 600)}, "not inside"),
         ({"box": (50, 50, 40, 90)}, "left, top, right, bottom"),
-        ({}, "needs a point"),
     ],
 )
 def test_a_place_outside_the_photo_is_explained(pair, selection, message):

@@ -49,7 +49,7 @@ def test_each_format_keeps_the_profile_and_leaks_nothing(lifter, astronaut, form
     if format == "jpg":
         assert np.asarray(image)[far_backdrop].min() > 250
     else:
-        assert difference(image.getchannel("A"), result.alpha * 255) < 0.5
+        assert np.array_equal(image.getchannel("A"), np.rint(result.alpha * 255))
         assert np.asarray(image)[far_backdrop, :3].std() < 30
         assert difference(np.asarray(image)[far_backdrop, :3], astronaut[far_backdrop, ::-1]) > 40
 

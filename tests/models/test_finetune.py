@@ -66,24 +66,37 @@ def palette_mask():
 
 
 @pytest.mark.parametrize(
-    ("mask", "level"),
+    "mask",
     [
+        palette_mask(),
         *[
-            (Image.fromarray(CORNER * value), level)
-            for value, level in ((np.uint8(1), 1), (np.uint16(1), 1), (np.uint8(255), 1), (np.uint8(153), 0.6))
+            Image.fromarray(CORNER * value)
+            for value in (np.uint8(1), np.uint8(40), np.uint8(255), np.uint16(1), np.uint16(255))
         ],
-        (palette_mask(), 1),
     ],
 )
 @pytest.mark.parametrize("is_drawn_upright", [True, False])
-def test_masks_of_each_kind_line_up_with_a_rotated_photo(tmp_path, mask, level, is_drawn_upright):
+def test_masks_of_each_kind_line_up_with_a_rotated_photo(tmp_path, mask, is_drawn_upright):
     exif = Image.Exif()
     exif[0x0112] = 6
     (tmp_path / "images").mkdir()
     (tmp_path / "masks").mkdir()
     Image.fromarray(quadrants()).save(tmp_path / "images" / "a.jpg", exif=exif)
     (mask.transpose(Image.Transpose.ROTATE_270) if is_drawn_upright else mask).save(tmp_path / "masks" / "a.png")
-    assert only_alpha(tmp_path) == pytest.approx(level * np.rot90(CORNER, -1))
+    assert only_alpha(tmp_path) == pytest.approx(1.0 * np.rot90(CORNER, -1))
+
+
+def test_a_soft_mask_stays_soft(tmp_path):
+    ramp = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (48, 1))
+    for name, pixels in (("images", quadrants()), ("masks", ramp)):
+        (tmp_path / name).mkdir()
+        Image.fromarray(pixels).save(tmp_path / name / "a.png")
+    assert np.array_equal(only_alpha(tmp_path), ramp / 255)
+
+
+def test_a_missing_photo_does_not_borrow_a_namesake(tmp_path):
+    with pytest.raises(lift.LiftError, match="^other/a.jpg: the photo is missing$"):
+        read_user_set(write_coco(tmp_path, [], ["images/a.jpg", "other/a.jpg"]))
 
 
 def test_cutouts_are_put_on_backdrops(tmp_path):

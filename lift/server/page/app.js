@@ -4,7 +4,7 @@ import { KeptPhoto } from "./api.js";
 import { Stage } from "./stage.js";
 
 const byId = (id) => document.getElementById(id);
-const NOTHING_SELECTED = { points: [], box: null };
+const MAIN_SUBJECT = { points: [], box: null, withMain: true };
 const NO_SUBJECT = 422;
 
 let photo = null;
@@ -13,8 +13,9 @@ let selections = [];
 let cutout = null;
 // Answers can arrive out of order; only the one to the latest question is shown.
 let latestQuestion = 0;
+let latestUpload = 0;
 
-const selection = () => selections.at(-1) ?? NOTHING_SELECTED;
+const selection = () => selections.at(-1) ?? MAIN_SUBJECT;
 const isFramed = () => byId("sticker").checked || byId("crop").checked;
 const stage = new Stage(byId("stage"), { onTouch: touch, onBox: (box) => select({ points: [], box }), onReset: reset });
 
@@ -23,6 +24,8 @@ function tell(message, isError = false) {
   byId("status").classList.toggle("error", isError);
 }
 
+const complain = (file, error) => tell(`${file.name}: ${error.message.replace("image data: ", "")}`, true);
+
 function display(image, blob) {
   URL.revokeObjectURL(image.src);
   image.src = URL.createObjectURL(blob);
@@ -30,13 +33,14 @@ function display(image, blob) {
 }
 
 function options() {
-  const { points, box } = selection();
+  const { points, box, withMain = false } = selection();
   const size = [photo.width, photo.height];
   const pixel = (share, axis) => Math.min(Math.floor(share * size[axis]), size[axis] - 1);
   const background = { colour: byId("colour").value, picture: "" }[byId("backdrop").value] ?? byId("backdrop").value;
   return [
     ...points.map(({ at, isIncluded }) => [isIncluded ? "at" : "not_at", at.map(pixel).join()]),
     ...(box ? [["box", box.map((share, side) => share * size[side % 2]).join()]] : []),
+    ["with_main", withMain],
     ...(background ? [["background", background]] : []),
     ...["sticker", "shadow", "crop"].map((name) => [name, byId(name).checked]),
   ];
@@ -86,24 +90,23 @@ function reset() {
 
 function touch(at, event) {
   const mode = event.shiftKey ? "add" : event.altKey ? "remove" : document.querySelector("[name=mode]:checked").value;
-  const { points, box } = mode === "pick" ? NOTHING_SELECTED : selection();
-  if (mode === "remove" && !box && !points.length) tell("First pick what to keep; then remove from it.");
-  else select({ points: [...points, { at, isIncluded: mode !== "remove" }], box });
+  const before = mode === "pick" ? { points: [] } : selection();
+  select({ ...before, points: [...before.points, { at, isIncluded: mode !== "remove" }] });
 }
 
 async function open(file) {
   if (!file) return;
-  const question = ++latestQuestion;
+  const upload = ++latestUpload;
   tell("Lifting…");
   try {
     const next = await new KeptPhoto(file).send();
     const preview = await next.preview();
-    if (question !== latestQuestion) return next.forget();
+    if (upload !== latestUpload) return next.forget();
     photo?.forget();
     photo = next;
     display(byId("photo"), preview);
   } catch (error) {
-    return tell(`${file.name}: ${error.message.replace("image data: ", "")}`, true);
+    return complain(file, error);
   }
   byId("name").textContent = file.name;
   byId("welcome").hidden = true;
@@ -122,10 +125,15 @@ function whenChosen(input, use) {
 }
 
 whenChosen(byId("file"), open);
-whenChosen(byId("backdrop-file"), (file) => {
-  backdrop?.forget();
-  backdrop = new KeptPhoto(file);
-  backdrop.send().then(refresh, (error) => tell(`${file.name}: ${error.message}`, true));
+whenChosen(byId("backdrop-file"), async (file) => {
+  try {
+    const next = await new KeptPhoto(file).send();
+    backdrop?.forget();
+    backdrop = next;
+    refresh();
+  } catch (error) {
+    complain(file, error);
+  }
 });
 byId("open").onclick = byId("welcome").onclick = () => byId("file").click();
 document.onpaste = (event) => open(event.clipboardData.files[0]);

@@ -61,6 +61,8 @@ def test_pick_add_undo_and_copy_on_a_phone_with_heic(page):
     assert kept(page) == [True, True]
     expect(page.locator("#name")).to_have_text("<img src=x onerror=alert(1)>.heic")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    click_photo(page, 640, 340, modifiers=["Alt"])
+    assert kept(page) == [True, False]
     click_photo(page, 640, 340)
     assert kept(page) == [False, True]
     click_photo(page, 260, 300, modifiers=["Shift"])
