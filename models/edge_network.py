@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from models.network import conv_norm
-from models.resize import Resize
+from models.resize import Resize, resize
 
 # Colours closer than about the root of this say nothing about alpha.
 LEAST_CONTRAST = 0.01
@@ -37,7 +37,7 @@ def dot(coefficients: Tensor, image: Tensor) -> Tensor:
 
 def apply_filter(learned: Filter, image: Tensor) -> Tensor:
     """Unclipped alpha at the size of `image` (0..255): what `lift.upsample` computes near the edge."""
-    base, coefficients = (Resize(image.shape[-1] / part.shape[-1]).forward(part) for part in learned)
+    base, coefficients = (resize(part, image.shape[-1] / part.shape[-1]) for part in learned)
     return base + dot(coefficients, image)
 
 

@@ -34,6 +34,10 @@ def _(gradient: Tensor, shape: list[int]) -> Tensor:
     return gradient.new_empty(shape).contiguous(memory_format=torch.channels_last)
 
 
+def resize(features: Tensor, factor: float) -> Tensor:
+    return cast(Tensor, BilinearWithNativeGradient.apply(features, factor)) if factor != 1 else features
+
+
 class Resize(nn.Module):
     """Bilinear resampling by a fixed factor, so that exported graphs do no arithmetic on shapes."""
 
@@ -43,5 +47,5 @@ class Resize(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         if self.training and features.requires_grad:
-            return cast(Tensor, BilinearWithNativeGradient.apply(features, self.factor))
+            return resize(features, self.factor)
         return functional.interpolate(features, scale_factor=self.factor, mode="bilinear")

@@ -98,7 +98,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--scenes", type=int, default=3000, help="how many to cut patches from")
     options = parse_run_options(parser, arguments)
     device = torch.device(options.device)
-    matting = load_checkpoint(LiftNetwork(), options.matting).to(device)
+    matting = load_checkpoint(LiftNetwork(), options.matting)
+    matting.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     groups = gather_patches(TrainingMix(options.data, hairy_share=HAIRY_SHARE), matting, options.scenes, options.seed)
     held_out = gather_patches(
         TrainingMix(options.data, held_out=True, hairy_share=HAIRY_SHARE), matting, options.scenes // 30 + 2, seed=0

@@ -18,9 +18,10 @@ from models.trainer import mixed_precision
 
 PATCH = 80
 PATCHES_PER_SCENE = 14
-REAL_SHARE = 0.2
+REAL_SHARE = 0.12
 # Where the matting network chose another subject, there is no edge to mend.
 LEAST_IOU = 0.8
+MOST_PATCH_ERROR = 0.15 * 255
 
 
 class Patch(NamedTuple):
@@ -57,9 +58,7 @@ def scene_patches(rng: Random, mix: TrainingMix, network: LiftNetwork) -> list[P
             np.array([rows[index], columns[index]]) - rng.integers(12, PATCH - 12, 2), 0, working - PATCH
         )
         window = np.s_[factor * top : factor * (top + PATCH), factor * left : factor * (left + PATCH)]
-        patches.append(
-            Patch(
-                Layer(*[part[window].copy() for part in scene]), coarse[top : top + PATCH, left : left + PATCH].copy()
-            )
-        )
+        small = np.s_[top : top + PATCH, left : left + PATCH]
+        if cv2.absdiff(coarse[small], truth[small]).mean() < MOST_PATCH_ERROR:
+            patches.append(Patch(Layer(*[part[window].copy() for part in scene]), coarse[small].copy()))
     return patches

@@ -1,0 +1,67 @@
+"""Draw the pictures in the docs from the sample photos: python -m benchmarks.pictures --models lift u2net isnet"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+import lift
+from benchmarks.contenders import Contender, add_contender_arguments, load_contenders
+from lift.reading import read_photo
+from models.sheets import on_backdrop, write_sheet
+
+ROOT = Path(__file__).parents[1]
+SIDE, GAP, CHECK = 360, 8, 12
+CROPS = {"astronaut": (140, 5, 310, 175), "coffee": (60, 200, 260, 400)}
+
+
+def sample(name: str) -> Path:
+    return ROOT / "samples" / f"{name}.jpg"
+
+
+def on_checkers(image: Image.Image) -> Image.Image:
+    fitted = ImageOps.pad(image.convert("RGBA"), (SIDE, SIDE))
+    count = SIDE // CHECK
+    squares = Image.frombytes("L", (count, count), bytes(205 + 30 * ((i + i // count) % 2) for i in range(count**2)))
+    return Image.alpha_composite(squares.resize(fitted.size, Image.Resampling.NEAREST).convert("RGBA"), fitted)
+
+
+def write_row(images: list[Image.Image], path: Path) -> None:
+    row = Image.new("RGB", (len(images) * (SIDE + GAP) - GAP, SIDE), "white")
+    for index, image in enumerate(images):
+        row.paste(on_checkers(image), (index * (SIDE + GAP), 0))
+    row.save(path, quality=90)
+
+
+def zoomed(name: str, contenders: dict[str, Contender]) -> list[tuple[str, Image.Image]]:
+    photo = read_photo(sample(name)).pixels
+    cutouts = {model: on_backdrop(photo, contender(photo).alpha) for model, contender in contenders.items()}
+    return [
+        (caption, image.crop(CROPS[name])) for caption, image in {"photo": Image.fromarray(photo), **cutouts}.items()
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_contender_arguments(parser)
+    parser.set_defaults(out=ROOT / "docs" / "images")
+    options = parser.parse_args()
+    options.out.mkdir(parents=True, exist_ok=True)
+    astronaut, coffee = lift.lift(sample("astronaut")), lift.lift(sample("coffee"))
+    write_row([Image.open(sample("astronaut")), astronaut.cutout()], options.out / "before-after.jpg")
+    listing = lift.Style(size=(SIDE, SIDE), margin=0.03, background="#ffd54a", shadow=True)
+    gallery = [
+        astronaut.cutout(lift.Style(sticker=True)),
+        coffee.cutout(listing),
+        astronaut.cutout(lift.Style(background="blur")),
+        astronaut.cutout(lift.Style(invert=True)),
+    ]
+    write_row(gallery, options.out / "gallery.jpg")
+    contenders = load_contenders(options)
+    write_sheet([zoomed(name, contenders) for name in CROPS], options.out / "crops.jpg")
+
+
+if __name__ == "__main__":
+    main()
