@@ -53,7 +53,7 @@ SOURCES = {
     "emoji": Source(
         "shuding/fluentui-emoji-unicode",
         "7a40f1a2d0",
-        "assets/*_3d.png",
+        "assets/[0-9a-f][0-9a-f]*_3d.png",
         keep=lambda photo: not any(f"1f3f{tone}" in photo.stem for tone in "bcdef"),
     ),
     "rooms": Source("emanhamed/Houses-dataset", "5e14821950", "Houses Dataset/*[1-9]_[bk]*.jpg"),
