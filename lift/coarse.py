@@ -21,12 +21,12 @@ class Coarse(NamedTuple):
         """The matte's pixels to one of the photo's, across and down."""
         return self.matte.shape[1] / self.window.width, self.matte.shape[0] / self.window.height
 
-    def subject_box(self, margin: int = 0) -> Box | None:
-        """In the photo's pixels, with a `margin` in the matte's."""
+    def subject_box(self) -> Box | None:
+        """In the photo's pixels."""
         box = bounding_box(self.matte)
         if box is None:
             return None
-        corners = np.array(box.grown(margin)) / (self.scale * 2) + self.window[:2] * 2
+        corners = np.array(box) / (self.scale * 2) + self.window[:2] * 2
         return Box(*map(math.floor, corners[:2]), *map(math.ceil, corners[2:])).within(self.window)
 
     def view(self, box: Box, size: tuple[int, int]) -> np.ndarray:

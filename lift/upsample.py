@@ -16,14 +16,17 @@ import numpy as np
 from lift import contract
 from lift.coarse import Coarse
 from lift.foreground import local_colours, own_colours
+from lift.masks import square
 from lift.model import Model, to_planes
 from lift.photo import Box, Photo
 from lift.strips import map_strips
 
 # The edge network's time goes with its pixels, and it learned to enlarge a matte only so much.
-WORKING_PIXELS = 520_000
+WORKING_PIXELS = 480_000
 MOST_ENLARGEMENT = 3.0
-COARSE_MARGIN = 6
+# In working pixels: how far an edge may move. The window has this margin too, even past the photo's own
+# border, because the network cannot be trusted at the rim of its input.
+REACH = 14
 CLEAR, SOLID = 0.03, 0.97
 UNDECIDED = 128
 REMAP_COLUMNS = 1024
@@ -53,7 +56,7 @@ def empty_matte(photo: Photo) -> Matte:
 
 def learn_guide(photo: Photo, coarse: Coarse, edges: Model) -> Guide | None:
     """Run the edge network around the subject alone, so that a small subject gets the more detail."""
-    window = coarse.subject_box(COARSE_MARGIN)
+    window = coarse.subject_box()
     if window is None:
         return None
     zoom = min(
@@ -61,20 +64,30 @@ def learn_guide(photo: Photo, coarse: Coarse, edges: Model) -> Guide | None:
         math.sqrt(WORKING_PIXELS / (window.width * window.height)),
         MOST_ENLARGEMENT * math.sqrt(math.prod(coarse.scale)),
     )
+    window = window.grown(math.ceil(REACH / zoom))
     width, height = (
         math.ceil(side * zoom / contract.EDGE_STRIDE) * contract.EDGE_STRIDE for side in (window.width, window.height)
     )
     if zoom == 1:  # pad rather than stretch, to keep the photo's own pixels
         window = Box(window.left, window.top, window.left + width, window.top + height)
-    image = photo.view(window, (width, height))
-    enlarged = coarse.view(window, (width, height)) * np.float32(1 / 255)
-    learned = edges(image=to_planes(image), coarse=enlarged[None, None])
-    return Guide(window, image, learned["base"][0, 0], cv2.merge(list(learned["coefficients"][0])))
+    image, enlarged = photo.view(window, (width, height)), coarse.view(window, (width, height))
+    learned = edges(image=to_planes(image), coarse=enlarged[None, None] * np.float32(1 / 255))
+    base = near_the_outline(learned["base"][0, 0], enlarged)
+    return Guide(window, image, base, cv2.merge(list(learned["coefficients"][0])))
+
+
+def near_the_outline(base: np.ndarray, coarse: np.ndarray) -> np.ndarray:
+    """The edge network learned on edges alone. Away from them, the coarse matte has the last word."""
+
+    def within_reach(mask: np.ndarray) -> np.ndarray:
+        return cv2.blur(cv2.dilate(mask * np.uint8(255), square(2 * REACH - 7)), (7, 7)) * np.float32(2 / 255)
+
+    return np.clip(base, 1 - within_reach(coarse < 192), within_reach(coarse > 63))
 
 
 def trimap(base: np.ndarray) -> np.ndarray:
     """0 and 255 where the base is settled all around, so no texture can reach the alpha there; else UNDECIDED."""
-    around = np.ones((3, 3), np.uint8)
+    around = square(3)
     touched = cv2.dilate((base > CLEAR).view(np.uint8), around)
     filled = cv2.erode((base > SOLID).view(np.uint8), around)
     return np.asarray(touched * UNDECIDED + filled * (255 - UNDECIDED))
@@ -98,18 +111,19 @@ def apply_guide(photo: Photo, guide: Guide, threads: int) -> Matte:
     """The full-size matte, and the subject's own colours wherever it is partly transparent."""
     matte, window = empty_matte(photo), guide.window
     area = window.within(photo.frame)
+    inner = area.moved(-window.left, -window.top)
     codes = cv2.resize(trimap(guide.base), (window.width, len(guide.base)), interpolation=cv2.INTER_NEAREST_EXACT)
-    code_rows = ((np.arange(area.height) + 0.5) * len(codes) / window.height).astype(int)
+    code_rows = ((np.arange(inner.top, inner.bottom) + 0.5) * len(codes) / window.height).astype(int)
     front, back = local_colours(guide.image, guide.base)
 
     def refine(top: int, bottom: int) -> tuple[np.ndarray, np.ndarray]:
-        strip = codes[code_rows[top:bottom], : area.width]
+        strip = codes[code_rows[top:bottom], inner.left : inner.right]
         matte.alpha[area.slices][top:bottom] = strip
         rows, columns = np.divmod(np.flatnonzero(strip == UNDECIDED), area.width)
         if not len(rows):
             return matte.soft, matte.colours
         at = (rows + (area.top + top)) * photo.width + (columns + area.left)
-        x, y = columns.astype(np.float32), (rows + top).astype(np.float32)
+        x, y = (columns + inner.left).astype(np.float32), (rows + (inner.top + top)).astype(np.float32)
         seen = photo.visible.reshape(-1, 3).take(at, axis=0).astype(np.float32)
         weights = sample(guide.coefficients, window, x, y)
         alpha = sample(guide.base, window, x, y)[:, 0] + weights[:, 3] + np.einsum("nc,nc->n", weights[:, :3], seen)
