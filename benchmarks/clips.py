@@ -48,7 +48,8 @@ def frame_rates(lifter: lift.Lifter, paths: list[Path], peers: Path) -> Row:
 
         def track() -> None:
             for frame in lifter.track(paths):
-                frame.save(output, overwrite=True)
+                output.unlink(missing_ok=True)
+                frame.save(output)
 
         jobs: dict[str, Callable[[], float]] = {
             "lift": partial(seconds_for, track),

@@ -17,7 +17,7 @@ def load(tool: str) -> Callable[[Path, Path], object]:
         import lift
 
         lifter = lift.Lifter(min_confidence=0)
-        return lambda photo, output: lifter(photo).save(output, overwrite=True)
+        return lambda photo, output: lifter(photo).save(output)
     import rembg
 
     session = rembg.new_session("u2net")
@@ -27,6 +27,8 @@ def load(tool: str) -> Callable[[Path, Path], object]:
 if __name__ == "__main__":
     cut_out = load(sys.argv[1])
     for line in sys.stdin:
+        photo, output = map(Path, json.loads(line))
+        output.unlink(missing_ok=True)  # replacing a file makes some file systems wait for the disk
         started = time.perf_counter()
-        cut_out(*map(Path, json.loads(line)))
+        cut_out(photo, output)
         print(time.perf_counter() - started, flush=True)

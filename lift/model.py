@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import sys
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -28,6 +30,12 @@ def file_for(location: Path, terms: contract.Contract, device: devices.Device) -
     return preferred if preferred.exists() else location / f"{terms.name}.onnx"
 
 
+def release_freed_memory() -> None:
+    """Loading makes and frees several copies of the weights, and glibc would hold on to 80 MB of them."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 class Model:
     """One ONNX file, ready to run from any thread."""
 
@@ -51,6 +59,7 @@ class Model:
         if device.provider not in self.session.get_providers():
             raise device.unusable("its provider failed to start")
         self._check(terms)
+        release_freed_memory()
         # DirectML allows one run of a session at a time.
         self._turn: AbstractContextManager[object] = threading.Lock() if device.name == "directml" else nullcontext()
 

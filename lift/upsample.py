@@ -28,6 +28,7 @@ MOST_ENLARGEMENT = 3.0
 # border, because the network cannot be trusted at the rim of its input.
 REACH = 14
 CLEAR, SOLID = 0.03, 0.97
+FAINT = 0.08  # a patch that never rises above this is haze
 UNDECIDED = 128
 REMAP_COLUMNS = 1024
 STRIP_PIXELS = 1_000_000  # few of them are on the edge
@@ -88,8 +89,8 @@ def near_the_outline(base: np.ndarray, coarse: np.ndarray) -> np.ndarray:
 def trimap(base: np.ndarray) -> np.ndarray:
     """0 and 255 where the base is settled all around, so no texture can reach the alpha there; else UNDECIDED."""
     around = square(3)
-    touched = cv2.dilate((base > CLEAR).view(np.uint8), around)
-    filled = cv2.erode((base > SOLID).view(np.uint8), around)
+    touched = cv2.dilate((base > FAINT).view(np.uint8), around)
+    filled = cv2.erode((base > 1 - FAINT).view(np.uint8), around)
     return np.asarray(touched * UNDECIDED + filled * (255 - UNDECIDED))
 
 

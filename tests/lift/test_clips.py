@@ -123,7 +123,7 @@ def test_the_command_reads_hevc_and_its_own_animations(command, folder):
 def test_a_sticker_has_one_steady_frame(lifter, video, tmp_path):
     lifter.save_clip(video, tmp_path / "out.png", Style(sticker=True))
     frames, _ = animation(tmp_path / "out.png")
-    lefts = [Image.fromarray(frame).getbbox()[0] for frame in frames]
+    lefts = [np.flatnonzero((frame[..., 3] > 127).any(axis=0))[0] for frame in frames]
     assert frames[0].shape[0] < 140 and np.diff(lefts) == pytest.approx([25] * 5, abs=3)
 
 

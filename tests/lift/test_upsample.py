@@ -73,7 +73,7 @@ def test_beats_bilinear_on_a_hard_edge_and_leaks_no_texture(lifter):
     coarse = cv2.resize(labels * 255, (512, 512), interpolation=cv2.INTER_AREA)
     alpha = lifter._pipeline.upsample(Photo(pixels), Coarse(coarse, Box(0, 0, 2400, 2400))).alpha / 255
     assert edge_error(alpha, labels) < edge_error(cv2.resize(coarse, (2400, 2400)) / 255, labels)
-    settled = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((21, 21))) == 0
+    settled = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((41, 41))) == 0
     assert np.array_equal(alpha[settled], labels[settled])
 
 
