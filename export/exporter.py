@@ -43,7 +43,7 @@ class Request(NamedTuple):
 def summary(path: Path, errors: dict[str, float]) -> dict[str, object]:
     size = sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
     scores = [error for name, error in errors.items() if name in verify.SCORES]
-    row = {"file": path.name, "MB": size / 1e6, "mean error": f"{next(iter(errors.values())):.5f}"}
+    row = {"file": path.name, "MB": size / 1e6, "mean error": f"{errors.get('alpha', next(iter(errors.values()))):.5f}"}
     return row | ({"score error": f"{scores[0]:.5f}"} if scores else {})
 
 

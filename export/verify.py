@@ -12,6 +12,7 @@ import torch
 from export.parts import Part
 from lift import contract
 from lift.decide import decide
+from lift.lifter import MIN_CONFIDENCE
 from lift.model import to_planes
 from lift.prompt import Prompt, draw_prompt, shrink_matte
 from lift.reading import read_photo
@@ -69,9 +70,13 @@ def verify(
 ) -> dict[str, float]:
     """The worst error of each output over the cases. Raises ExportError if any is too large."""
     worst: dict[str, float] = {}
-    for case in cases:
+    has_subject = [bool(np.all(case.expected.get("confidence", 1) >= MIN_CONFIDENCE)) for case in cases]
+    for case, is_lifted in zip(cases, has_subject, strict=True):
         actual = run(case.inputs)
         for output, expected in case.expected.items():
+            # With no subject the matte is untrained and unused, and the least rounding tips whole areas of it.
+            if output == "alpha" and not is_lifted and any(has_subject):
+                continue
             if actual[output].shape != expected.shape:
                 raise ExportError(f"{name}: {output} has shape {actual[output].shape}, not {expected.shape}")
             error = float(np.abs(actual[output] - expected).mean() / max(np.abs(expected).max(), 1))

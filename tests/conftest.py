@@ -55,8 +55,8 @@ def command(capsys):
 def training_data(tmp_path_factory):
     """Tiny stand-ins for the training sets, with photos on both sides of the split."""
     root = tmp_path_factory.mktemp("train")
-    write_disc_set(root / "duts", 40)
+    write_disc_set(root / "duts", 70)
     (root / "textures" / "images").mkdir(parents=True)
-    for index in range(40):
+    for index in range(70):
         shutil.copy(SAMPLES / "gravel.jpg", root / "textures" / "images" / f"{index}.jpg")
     return root
