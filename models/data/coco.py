@@ -84,6 +84,9 @@ def annotation_mask(annotation: dict[str, Any], size: tuple[int, int]) -> np.nda
                 raise ValueError("its run lengths do not add up to the photo's size")
             encoded = run_lengths.frPyObjects(shape, height, width) if is_plain else shape
         else:
+            # The library walks each side pixel by pixel, so a wild corner would take all the memory there is.
+            if not all((np.abs(np.array(each, float)) <= 4 * max(size)).all() for each in shape):
+                raise ValueError("a corner is not a number, or is far outside the photo")
             # Fewer than three corners enclose nothing, and the library would take two for a box.
             encoded = run_lengths.merge(
                 run_lengths.frPyObjects([each for each in shape if len(each) >= 6], height, width)

@@ -59,6 +59,12 @@ def test_every_problem_is_named(tmp_path):
         read_user_set(tmp_path)
 
 
+@pytest.mark.parametrize("wild", [None, float("nan"), 1e12])
+def test_a_wild_corner_is_refused(tmp_path, wild):
+    with pytest.raises(lift.LiftError, match="annotation 7 .* a corner"):
+        read_user_set(write_coco(tmp_path, [{"segmentation": [[0, 0, 32, wild, 32, 24]]}]))
+
+
 def palette_mask():
     image = Image.fromarray(CORNER.astype(np.uint8)).convert("P")
     image.putpalette([0, 0, 0, 128, 0, 0])
