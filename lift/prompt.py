@@ -13,6 +13,7 @@ Point = tuple[float, float]
 CELL_CENTRES = (np.arange(PROMPT_SIZE, dtype=np.float32) + 0.5) / PROMPT_SIZE
 # As shares of the photo's side.
 SPOT_RADIUS, GLOW_RADIUS = 0.02, 0.15
+ACROSS_MAP = 4  # the one map that changes sign in a mirror
 
 
 class Prompt(NamedTuple):

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 from scipy.optimize import minimize
 
 from models.checkpoint import load_checkpoint, save_checkpoint
@@ -48,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     network = load_checkpoint(LiftNetwork(), options.checkpoint).requires_grad_(False)
     examples, labels = zip(*held_out_photos(options.data), strict=True)
-    images = (to_batch([unchanged(read_layer(example))], torch.device("cpu")).image for example in examples)
+    images = (to_batch([unchanged(read_layer(example))]).image for example in examples)
     logits, has_subject = np.array([network(image).subject.item() for image in images]), np.array(labels)
     slope, offset = fit_line(logits, has_subject)
     network.confidence.rescale(slope, offset)

@@ -24,7 +24,7 @@ from models.options import parse_run_options, run_parser
 from models.sheets import on_backdrop, write_sheet
 from models.tables import markdown_table
 from models.touch_network import TouchNetwork
-from models.train import matting_task, unchanged
+from models.train import matting_groups, matting_task, unchanged
 from models.train_touch import encode_scenes, touch_task
 from models.trainer import Trainer
 
@@ -51,8 +51,9 @@ def tune(training: list[Item], held_out: list[Item], photos: list[Layer], option
         load_checkpoint(LiftNetwork(), start),
         load_checkpoint(TouchNetwork(), start.with_name("touch.safetensors")),
     )
-    task = matting_task(matting, UserMix(training), [unchanged(photo) for photo in photos], options)
-    Trainer(task, options.out / "matting", options.seed).run((1 - TOUCH_SHARE) * options.minutes, 8, from_baseline=True)
+    groups = matting_groups(matting, options.rate)
+    task = matting_task(matting, groups, UserMix(training), [unchanged(photo) for photo in photos], options)
+    Trainer(task, options.out / "matting").run((1 - TOUCH_SHARE) * options.minutes, 8, from_baseline=True)
 
     # The encoder has moved, so the touch network has to follow it, with or without instances to learn from.
     load_checkpoint(matting, options.out / "lift.safetensors")
@@ -63,9 +64,7 @@ def tune(training: list[Item], held_out: list[Item], photos: list[Layer], option
         raise lift.LiftError("the subjects are too small to tune touch selection on: crop the photos closer")
     encoder = hashlib.sha256((options.out / "lift.safetensors").read_bytes()).hexdigest()[:8]
     follower = touch_task(touch, scenes, tests, options.out / "touch.safetensors", options)
-    Trainer(follower, options.out / f"touch-{encoder}", options.seed).run(
-        TOUCH_SHARE * options.minutes, 3, from_baseline=True
-    )
+    Trainer(follower, options.out / f"touch-{encoder}").run(TOUCH_SHARE * options.minutes, 3, from_baseline=True)
 
 
 def export(photos: list[Layer], folder: Path) -> None:

@@ -16,7 +16,7 @@ POOR_IOU, FAIR_IOU = 0.1, 0.5
 
 
 class Batch(NamedTuple):
-    """`image` is B×3×H×W in 0..255, `alpha` is B×1×H×W in 0..1, and the flags hold a 0 or 1 for each photo."""
+    """`image` is B×3×H×W and `alpha` B×1×H×W, both uint8. The flags hold a boolean for each photo."""
 
     image: Tensor
     alpha: Tensor
@@ -45,7 +45,7 @@ def edge_loss(alpha: Tensor, truth: Tensor, edge: Tensor) -> Tensor:
 
 
 def matting_loss(prediction: Prediction, batch: Batch) -> Tensor:
-    logits, truth = prediction.matte.float(), batch.alpha
+    logits, truth = prediction.matte.float(), batch.alpha / 255
     alpha = logits.sigmoid()
     coarse = functional.avg_pool2d(truth, 4)
     nearby = functional.avg_pool2d(coarse, 3, 1, 1, count_include_pad=False)

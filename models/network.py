@@ -47,7 +47,7 @@ class Encoder(nn.Module):
     def __init__(self, pretrained: bool) -> None:
         super().__init__()
         # Static padding: the default pads by input shape, which exports badly.
-        backbone = timm.create_model(BACKBONE, pretrained=pretrained, pad_type="")
+        backbone = timm.create_model(BACKBONE, pretrained=pretrained, pad_type="", drop_path_rate=0.15)
         stages = [list(stage.children()) for stage in backbone.get_submodule("blocks").children()]
         self.stages = nn.ModuleList(
             [
@@ -59,13 +59,17 @@ class Encoder(nn.Module):
             ]
         )
 
-    def freeze_early_stages(self) -> None:
-        """They hold half the arithmetic and next to nothing that is particular to this task."""
-        self.stages[:3].requires_grad_(False)
+    def early_stages(self) -> nn.ModuleList:
+        """They hold half the arithmetic and little that is particular to this task, so short runs freeze them."""
+        return self.stages[:3]
 
     def train(self, mode: bool = True) -> Self:
         """Keep the pretrained batch-norm statistics: our batches are too small to estimate better ones."""
-        return super().train(False)
+        super().train(mode)
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.eval()
+        return self
 
     def forward(self, features: Tensor) -> list[Tensor]:
         scales = []
@@ -184,8 +188,18 @@ class LiftNetwork(nn.Module):
 
     def with_features(self, image: Tensor) -> tuple[Prediction, list[Tensor]]:
         """Also the encoder's four coarsest maps, which is all that the touch network sees of the photo."""
-        image = image / 127.5 - 1
-        scales = self.encoder(self.shrink(image))
+        image = self.normalise(image)
+        scales = self.encode(image)
+        return self.decode(image, scales), scales[:4]
+
+    def normalise(self, image: Tensor) -> Tensor:
+        return image / 127.5 - 1
+
+    def encode(self, image: Tensor) -> list[Tensor]:
+        scales: list[Tensor] = self.encoder(self.shrink(image))
+        return scales
+
+    def decode(self, image: Tensor, scales: list[Tensor]) -> Prediction:
         terminal, *skips = scales
         terminal = self.terminal_norm(terminal)
         weights = self.reweighting(pool(terminal))
@@ -193,4 +207,4 @@ class LiftNetwork(nn.Module):
         for step, skip, (scale, shift) in zip(self.steps, (*skips, self.detail(image)), weights, strict=True):
             decoded.append(step(decoded[-1], skip, scale, shift))
         drafts = self.coarse_draft(decoded[1]), self.fine_draft(decoded[3])
-        return Prediction(self.matte(decoded[-1]), self.confidence(terminal, drafts[0]), drafts), scales[:4]
+        return Prediction(self.matte(decoded[-1]), self.confidence(terminal, drafts[0]), drafts)

@@ -24,6 +24,7 @@ def run_parser(
     parser.add_argument("--batch", type=int, default=batch)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default=best_device().type, help="cpu, cuda or mps (default: %(default)s)")
+    parser.add_argument("--workers", type=int, default=0, help="processes to draw batches in; a GPU needs many")
     parser.add_argument("--compile", action="store_true", help="faster, after a minute or two; needs a C++ compiler")
     return parser
 
@@ -34,5 +35,6 @@ def parse_run_options(parser: argparse.ArgumentParser, arguments: Sequence[str] 
     if options.minutes <= 0 or options.batch < 2:
         parser.error("--minutes must be over 0, and --batch 2 or more")
     cv2.setNumThreads(0)  # its idle threads would compete with torch's
+    torch.backends.cudnn.benchmark = True
     torch.manual_seed(options.seed)
     return options

@@ -46,6 +46,6 @@ class Resize(nn.Module):
         self.factor = factor
 
     def forward(self, features: Tensor) -> Tensor:
-        if self.training and features.requires_grad:
+        if self.training and features.requires_grad and features.is_cpu:
             return resize(features, self.factor)
         return functional.interpolate(features, scale_factor=self.factor, mode="bilinear")

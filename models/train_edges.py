@@ -17,9 +17,10 @@ from models.data.edge_patches import PATCH, Patch, scene_patches
 from models.data.layer import Random, pick
 from models.data.samples import TrainingMix
 from models.edge_network import EdgeNetwork, apply_filter
+from models.feed import on_device, seeded_feed
 from models.network import LiftNetwork
 from models.options import parse_run_options, run_parser
-from models.trainer import Task, Trainer, mixed_precision
+from models.trainer import Task, Trainer, mixed_precision, move_to
 
 RATE = 4e-3
 HAIRY_SHARE = 0.6
@@ -35,13 +36,13 @@ class EdgeBatch(NamedTuple):
     coarse: Tensor
 
 
-def to_batch(patches: Sequence[Patch], device: torch.device, rng: Random) -> EdgeBatch:
+def to_batch(patches: Sequence[Patch], rng: Random) -> EdgeBatch:
     """The patches in one random orientation, with their colour channels in a random order."""
     turns, mirror = int(rng.integers(4)), pick(rng, (1, -1))
 
     def tensor(pictures: list[np.ndarray]) -> Tensor:
         stacked = np.rot90(np.array([np.atleast_3d(picture) for picture in pictures]), turns, (1, 2))[:, ::mirror]
-        return torch.from_numpy(stacked.copy()).to(device).float().permute(0, 3, 1, 2)
+        return torch.from_numpy(stacked.copy()).float().permute(0, 3, 1, 2)
 
     photo = tensor([patch.truth.colour for patch in patches])
     photo = (
@@ -97,31 +98,30 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--matting", default=SHIPPED / "lift.safetensors", help="the checkpoint whose mattes to mend")
     parser.add_argument("--scenes", type=int, default=3000, help="how many to cut patches from")
     options = parse_run_options(parser, arguments)
-    device = torch.device(options.device)
     matting = load_checkpoint(LiftNetwork(), options.matting)
-    matting.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    move_to(matting, options.device)
     groups = gather_patches(TrainingMix(options.data, hairy_share=HAIRY_SHARE), matting, options.scenes, options.seed)
     held_out = gather_patches(
         TrainingMix(options.data, held_out=True, hairy_share=HAIRY_SHARE), matting, options.scenes // 30 + 2, seed=0
     )
-    held_out_batches = [to_batch(group, device, np.random.default_rng(0)) for group in held_out]
+    held_out_batches = [on_device(to_batch(group, np.random.default_rng(0)), options.device) for group in held_out]
     network = load_checkpoint(EdgeNetwork(), options.start_from) if options.start_from else EdgeNetwork()
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    move_to(network, options.device)
 
     def next_batch(rng: Random) -> EdgeBatch:
         group = pick(rng, groups)
-        return to_batch([pick(rng, group) for _ in range(options.batch)], device, rng)
+        return to_batch([pick(rng, group) for _ in range(options.batch)], rng)
 
     loss = torch.compile(edge_loss, disable=not options.compile, dynamic=False)
     task = Task(
         network,
         [{"params": list(network.parameters()), "lr": options.rate * RATE}],
-        next_batch,
+        seeded_feed(next_batch, options),
         loss=lambda batch: loss(network, batch),
         validate=lambda: validate(network, held_out_batches),
         save_best=lambda: save_checkpoint(network, options.out / "edges.safetensors"),
     )
-    Trainer(task, options.out, options.seed).run(options.minutes, validations=8)
+    Trainer(task, options.out).run(options.minutes, validations=8)
 
 
 if __name__ == "__main__":

@@ -17,29 +17,28 @@ from models.checkpoint import SHIPPED, load_checkpoint, save_checkpoint
 from models.data.layer import Random, pick
 from models.data.scenes import Scene, SceneMix
 from models.data.touches import Encoded, Touch, draw_touch, encode
+from models.feed import on_device, seeded_feed
 from models.losses import region_loss, soft_iou
 from models.network import LiftNetwork
 from models.options import parse_run_options, run_parser
 from models.touch_network import Choices, TouchNetwork
-from models.trainer import Task, Trainer, mixed_precision
+from models.train import planes
+from models.trainer import Task, Trainer, mixed_precision, move_to
 
 RATE = 2.5e-3
 
 
 class TouchBatch(NamedTuple):
+    """`masks` are uint8."""
+
     inputs: list[Tensor]
-    truth: Tensor
+    masks: Tensor
 
 
-def to_batch(touches: Sequence[Touch], device: torch.device) -> TouchBatch:
-    prompts = torch.from_numpy(np.array([touch.prompt for touch in touches])).contiguous(
-        memory_format=torch.channels_last
-    )
-    features = [
-        torch.stack(scale).permute(0, 3, 1, 2) for scale in zip(*[touch.features for touch in touches], strict=True)
-    ]
-    truth = torch.from_numpy(np.array([touch.mask for touch in touches]))[:, None]
-    return TouchBatch([each.to(device).float() for each in (prompts, *features)], truth.to(device) / 255)
+def to_batch(touches: Sequence[Touch]) -> TouchBatch:
+    features, prompts, masks = zip(*touches, strict=True)
+    scales = [torch.stack(scale).permute(0, 3, 1, 2) for scale in zip(*features, strict=True)]
+    return TouchBatch([planes([prompt.transpose(1, 2, 0) for prompt in prompts]), *scales], planes(masks))
 
 
 def choice_ious(choices: Choices, truth: Tensor) -> Tensor:
@@ -48,22 +47,27 @@ def choice_ious(choices: Choices, truth: Tensor) -> Tensor:
     return torch.stack(ious, dim=1) * (truth.amax((1, 2, 3)) > 0)[:, None]
 
 
+def choose(network: TouchNetwork, batch: TouchBatch) -> Choices:
+    with mixed_precision(batch.masks.device):
+        return Choices(*[each.float() for each in network(*[each.float() for each in batch.inputs])])
+
+
 def touch_loss(network: TouchNetwork, batch: TouchBatch) -> Tensor:
     """Mostly the best of the choices is corrected, so that they come to mean different things."""
-    with mixed_precision(batch.truth.device):
-        choices = network(*batch.inputs)
-    losses = torch.stack([region_loss(mask.float(), batch.truth) for mask in choices.masks.split(1, dim=1)])
-    ranking = functional.mse_loss(choices.scores.float().flatten(1), choice_ious(choices, batch.truth))
+    choices, truth = choose(network, batch), batch.masks / 255
+    losses = torch.stack([region_loss(mask, truth) for mask in choices.masks.split(1, dim=1)])
+    ranking = functional.mse_loss(choices.scores.flatten(1), choice_ious(choices, truth))
     return 0.7 * losses.amin(0).mean() + 0.3 * losses.mean() + ranking
 
 
-def validate(network: TouchNetwork, touches: list[Touch], device: torch.device) -> dict[str, float]:
+def validate(network: TouchNetwork, touches: list[Touch], device: str) -> dict[str, float]:
     """The mean IoU of the top-ranked choice."""
     ious = []
     for start in range(0, len(touches), 16):
-        batch = to_batch(touches[start : start + 16], device)
-        choices = network(*batch.inputs)
-        ious.append(choice_ious(choices, batch.truth).gather(1, choices.scores.flatten(1).argmax(1, keepdim=True)))
+        batch = on_device(to_batch(touches[start : start + 16]), device)
+        choices = choose(network, batch)
+        best = choices.scores.flatten(1).argmax(1, keepdim=True)
+        ious.append(choice_ious(choices, batch.masks / 255).gather(1, best))
     return {"score": torch.cat(ious).mean().item()}
 
 
@@ -76,16 +80,18 @@ def encode_scenes(matting: LiftNetwork, draw: Callable[[Random], Scene], count: 
 def touch_task(
     network: TouchNetwork, scenes: list[Encoded], held_out: list[Encoded], path: Path, options: argparse.Namespace
 ) -> Task[TouchBatch]:
-    device, rng = torch.device(options.device), np.random.default_rng(0)
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    rng = np.random.default_rng(0)
+    move_to(network, options.device)
     tests = [draw_touch(rng, scene._replace(is_complete=False)) for scene in held_out * 2]
     loss = torch.compile(touch_loss, disable=not options.compile)
     return Task(
         network,
         [{"params": list(network.parameters()), "lr": options.rate * RATE}],
-        next_batch=lambda rng: to_batch([draw_touch(rng, pick(rng, scenes)) for _ in range(options.batch)], device),
+        feed=seeded_feed(
+            lambda rng: to_batch([draw_touch(rng, pick(rng, scenes)) for _ in range(options.batch)]), options
+        ),
         loss=lambda batch: loss(network, batch),
-        validate=lambda: validate(network, tests, device),
+        validate=lambda: validate(network, tests, options.device),
         save_best=lambda: save_checkpoint(network, path),
     )
 
@@ -95,12 +101,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--matting", default=SHIPPED / "lift.safetensors", help="the checkpoint whose features to use")
     parser.add_argument("--scenes", type=int, default=6000, help="how many to hold in memory, at 1 MB each")
     options = parse_run_options(parser, arguments)
-    matting = load_checkpoint(LiftNetwork(), options.matting).to(options.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    matting = load_checkpoint(LiftNetwork(), options.matting)
+    move_to(matting, options.device)
     scenes = encode_scenes(matting, SceneMix(options.data), options.scenes, options.seed)
     held_out = encode_scenes(matting, SceneMix(options.data, held_out=True), options.scenes // 30 + 2, seed=0)
     network = load_checkpoint(TouchNetwork(), options.start_from) if options.start_from else TouchNetwork()
     task = touch_task(network, scenes, held_out, options.out / "touch.safetensors", options)
-    Trainer(task, options.out, options.seed).run(options.minutes, validations=6)
+    Trainer(task, options.out).run(options.minutes, validations=6)
 
 
 if __name__ == "__main__":

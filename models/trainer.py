@@ -7,14 +7,15 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-BatchType = TypeVar("BatchType")
+from models.feed import BatchType, Feed
+
 WARM_UP_SHARE = 0.03
 SAVE_EVERY_SECONDS = 60
 
@@ -25,7 +26,7 @@ class Task(Generic[BatchType]):
 
     network: nn.Module
     parameter_groups: list[dict[str, Any]]
-    next_batch: Callable[[np.random.Generator], BatchType]
+    feed: Feed[BatchType]
     loss: Callable[[BatchType], Tensor]
     validate: Callable[[], dict[str, float]]
     save_best: Callable[[], None]
@@ -41,6 +42,10 @@ class Progress:
 
 def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def move_to(network: nn.Module, device: str) -> None:
+    network.to(device).to(memory_format=torch.channels_last)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
@@ -59,8 +64,8 @@ def learning_rate_factor(done: float) -> float:
 class Trainer(Generic[BatchType]):
     """Keeps its state in `folder`, and carries on from whatever it finds there."""
 
-    def __init__(self, task: Task[BatchType], folder: Path, seed: int = 0) -> None:
-        self.task, self.folder, self.seed = task, folder, seed
+    def __init__(self, task: Task[BatchType], folder: Path) -> None:
+        self.task, self.folder = task, folder
         self.optimiser = torch.optim.AdamW(task.parameter_groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
         self.peak_rates = [group["lr"] for group in self.optimiser.param_groups]
         self.progress = Progress()
@@ -97,32 +102,37 @@ class Trainer(Generic[BatchType]):
                     saved_at = progress.seconds
 
     def _timed_steps(self, budget: float) -> Iterator[tuple[float, float]]:
-        if self.progress.seconds < budget:
-            self._step(self.progress.seconds / budget)
+        if self.progress.seconds >= budget:
+            return
+        batches = self.task.feed(self.progress.steps)
+        self.task.network.train()
+        self._step(next(batches), self.progress.seconds / budget)
         # The clock starts after the first step, which may spend minutes compiling.
         clock = time.monotonic()
         while self.progress.seconds < budget:
-            loss = self._step(self.progress.seconds / budget)
+            loss = self._step(next(batches), self.progress.seconds / budget)
             seconds, clock = time.monotonic() - clock, time.monotonic()
             self.progress.seconds += seconds
             yield seconds, loss
 
-    def _step(self, done: float) -> float:
+    def _step(self, batch: BatchType, done: float) -> float:
         for group, peak in zip(self.optimiser.param_groups, self.peak_rates, strict=True):
             group["lr"] = peak * learning_rate_factor(done)
-        self.task.network.train()
-        loss = self.task.loss(self.task.next_batch(np.random.default_rng([self.seed, self.progress.steps])))
         self.optimiser.zero_grad()
+        loss = self.task.loss(batch)
         torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(self.task.network.parameters(), 2.0, error_if_nonfinite=True, foreach=True)
+        parameters = [each for group in self.optimiser.param_groups for each in group["params"]]
+        nn.utils.clip_grad_norm_(parameters, 2.0, error_if_nonfinite=True, foreach=True)
+        value = loss.item()  # before the update is queued, so that the next step need not wait for it
         self.optimiser.step()
         self.progress.steps += 1
-        return loss.item()
+        return value
 
     def _validate(self, loss: float) -> str:
         self.task.network.eval()
         with torch.no_grad():
             figures = self.task.validate()
+        self.task.network.train()
         if figures["score"] > self.progress.best_score:
             self.progress.best_score = float(figures["score"])
             self.task.save_best()

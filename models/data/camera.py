@@ -36,6 +36,8 @@ def tilt(rng: Random, layer: Layer, degrees: float) -> Layer:
 
 def expose(rng: Random, image: np.ndarray, strength: float = 1.0) -> np.ndarray:
     """Random saturation, white balance, brightness, contrast and gamma; now and then black and white."""
+    if rng.random() < 0.1:
+        strength *= 2.2  # dim rooms, lamplight and glare
     saturation = 0.0 if rng.random() < 0.04 * strength else 1 + strength * rng.uniform(-0.3, 0.3)
     mix = saturation * np.eye(3) + (1 - saturation) * np.array([[0.3, 0.59, 0.11]] * 3)
     gains = np.exp(strength * (rng.normal(0, 0.12) + rng.normal(0, 0.04, (3, 1))))

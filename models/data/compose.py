@@ -42,7 +42,9 @@ def place(rng: Random, layer: Layer, size: int, spread: float) -> Layer:
 
     angle = 0 if left or top or right or bottom else rng.normal(0, 8)
     matrix = cv2.getRotationMatrix2D((width / 2, height / 2), angle, 1)
-    matrix[:, 2] += position(width, left, right) - width / 2, position(height, top, bottom) - height / 2
+    # What is too tall for the frame loses its feet rather than its head.
+    down = height / 2 + rng.uniform(-0.05, 0.15) * size if height > 1.05 * size else position(height, top, bottom)
+    matrix[:, 2] += position(width, left, right) - width / 2, down - height / 2
     if not angle:
         matrix = matrix.round()
     colour = cv2.warpAffine(layer.colour, matrix, (size, size), borderMode=cv2.BORDER_REPLICATE)

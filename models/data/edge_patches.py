@@ -10,15 +10,16 @@ import torch
 
 from lift.decide import decide
 from lift.upsample import UNDECIDED, trimap
-from models.data.layer import Layer, Random, log_uniform, pick, resize
+from models.data.layer import Layer, Random, log_uniform, pick, pick_weighted, resize, wobbled
 from models.data.samples import TrainingMix, real_sample
-from models.data.sets import read_layer
 from models.network import LiftNetwork
 from models.trainer import mixed_precision
 
 PATCH = 80
 PATCHES_PER_SCENE = 14
-REAL_SHARE = 0.12
+# Of scenes: real photos from each of these sets. The rest are composites.
+REAL_SHARES = {"duts": 0.06, "soft-portraits": 0.1}
+BLUNT_SHARE = 0.55
 # Where the matting network chose another subject, there is no edge to mend.
 LEAST_IOU = 0.8
 MOST_PATCH_ERROR = 0.15 * 255
@@ -38,16 +39,32 @@ def coarse_matte(network: LiftNetwork, image: np.ndarray, size: int) -> np.ndarr
         return decide(network(batch).matte.float().sigmoid()[0, 0].cpu().numpy())
 
 
+def blunted(rng: Random, alpha: np.ndarray, size: int) -> np.ndarray:
+    """An outline as a person draws it, with no wisps.
+
+    The matting network learned from such masks, and draws real fur that way far more often than a composite's.
+    """
+    moved = wobbled(rng, resize(alpha, size, size), size // 12, rng.uniform(0, 0.7))
+    sigma = log_uniform(rng, 0.6, 3)
+    steepness = sigma * rng.uniform(1.2, 2.5) + 0.5
+    smooth = cv2.GaussianBlur(moved, (0, 0), sigma)
+    return cv2.addWeighted(smooth, steepness, smooth, 0, 127.5 - steepness * rng.uniform(110, 145))
+
+
 def scene_patches(rng: Random, mix: TrainingMix, network: LiftNetwork) -> list[Patch]:
     """Patches along one scene's outline. Running the network at 256 px stands in for a photo twice as large."""
-    if rng.random() < REAL_SHARE:
-        factor, working = 1, 8 * int(rng.integers(44, 64))
-        scene = real_sample(rng, read_layer(pick(rng, mix.sets["duts"])), working).layer
+    name = pick_weighted(rng, {**REAL_SHARES, "": 1 - sum(REAL_SHARES.values())})
+    if name in mix.sets:
+        photo = mix.read(rng, name)
+        factor, working = 1, 8 * round(max(*photo.alpha.shape, 2 * PATCH) * rng.uniform(0.8, 1.1) / 8)
+        scene = real_sample(rng, photo, working).layer
     else:
         factor = pick(rng, (1, 2))
         working = 8 * round(log_uniform(rng, 360, 800 if factor == 1 else 640) / 8)
         scene = mix.composite(rng, factor * working).layer
-    matte = coarse_matte(network, scene.colour, 512 if rng.random() < (0.6 if factor == 1 else 0.1) else 256)
+    size = 512 if rng.random() < (0.6 if factor == 1 else 0.1) else 256
+    is_blunt = name != "duts" and rng.random() < BLUNT_SHARE
+    matte = blunted(rng, scene.alpha, size) if is_blunt else coarse_matte(network, scene.colour, size)
     coarse, truth = resize(matte, working, working), resize(scene.alpha, working, working)
     if np.minimum(coarse, truth).sum() <= LEAST_IOU * np.maximum(coarse, truth).sum():
         return []

@@ -47,6 +47,13 @@ def smooth_noise(rng: Random, width: int, height: int, cells: int) -> np.ndarray
     return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
+def wobbled(rng: Random, mask: np.ndarray, cells: int, pixels: float) -> np.ndarray:
+    """Each part moved by about `pixels`, in a way that varies over `cells` steps across the picture."""
+    height, width = mask.shape
+    drift = np.dstack([smooth_noise(rng, width, height, cells) for _ in range(2)]) * np.float32(pixels)
+    return cv2.remap(mask, drift, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE)
+
+
 def over(front: Layer, backdrop: np.ndarray) -> np.ndarray:
     weight = front.alpha.astype(np.float32) * np.float32(1 / 255)
     return cv2.blendLinear(front.colour, backdrop, weight, 1 - weight)

@@ -12,6 +12,7 @@ import numpy as np
 from models.data import backdrops, camera
 from models.data.compose import compose, cut_out
 from models.data.layer import Layer, Random, cut_sides, log_uniform, pick, pick_weighted, resize, trim
+from models.data.plants import plant
 from models.data.sets import Example, is_held_out, list_examples, read_cutout, read_layer
 from models.data.shapes import flat_shape
 from models.data.solids import rendered_solid
@@ -23,17 +24,21 @@ class Use(NamedTuple):
 
     photos: float
     foregrounds: float
+    is_soft: bool = False
 
 
+TAUGHT, TAUGHT_EMPTY = "taught", "taught-empty"
 LABELLED_SETS = {
     "duts": Use(photos=20, foregrounds=6),
     "people": Use(photos=0.4, foregrounds=1),
-    "portraits": Use(photos=1.4, foregrounds=1.5),
+    "portraits": Use(photos=0.8, foregrounds=0.5),
+    "soft-portraits": Use(photos=0.8, foregrounds=1.5, is_soft=True),
+    TAUGHT: Use(photos=16, foregrounds=4),
 }
 CUTOUT_SETS = ("emoji",)
-EMPTY_SETS = {"rooms": 4.0, "textures": 3.0, "skies": 1.0, "streets": 0.6}
-COMPOSITE_SHARE = 0.24
-EMPTY_SHARE = 0.07
+EMPTY_SETS = {"rooms": 4.0, "textures": 3.0, "skies": 1.0, "streets": 0.6, TAUGHT_EMPTY: 3.0}
+COMPOSITE_SHARE = 0.25
+EMPTY_SHARE = 0.09
 CLOSE_UP_SHARE = 0.14
 
 
@@ -67,7 +72,10 @@ def real_sample(rng: Random, layer: Layer, size: int) -> Sample:
     framed = camera.crop(rng, layer, 0.7, size)
     if framed.alpha.mean() < 0.7 * layer.alpha.mean():
         framed = camera.crop(rng, layer, 1, size)
-    image = camera.develop(rng, camera.expose(rng, framed.colour))
+    colour = framed.colour
+    if rng.random() < 0.06:  # as in a clip's frames
+        colour = cv2.filter2D(colour, -1, camera.blur_kernel(rng, log_uniform(rng, 1, 4)))
+    image = camera.develop(rng, camera.expose(rng, colour))
     return Sample(Layer(image, framed.alpha), bool(framed.alpha.any()), exact=False)
 
 
@@ -121,25 +129,27 @@ class TrainingMix:
             photo = self.read(rng, name)
             left, top, right, _ = cut_sides(photo)
             if photo.alpha.mean() > 15 and not top and not (left and right):
-                layer = cut_out(photo, longest, soft=False)
-                return trim(grow_hair(rng, layer)) if rng.random() < self.hairy_share else layer
+                layer = cut_out(photo, longest, is_soft := self.labelled[name].is_soft)
+                return trim(grow_hair(rng, layer)) if rng.random() < self.hairy_share and not is_soft else layer
 
     def foreground(self, rng: Random, longest: int) -> Layer:
         kind = rng.random()
-        if kind < 0.09 and self.cutouts:
+        if kind < 0.07 and self.cutouts:
             return cut_out(read_cutout(pick(rng, self.cutouts)), longest, soft=True)
-        if kind > 0.32:
+        if kind > 0.34:
             return self.real_foreground(rng, longest)
         texture = self.read(rng, "textures").colour
-        if kind < 0.18:
+        if kind > 0.25:
+            return trim(plant(rng, texture, round(1.2 * longest)), margin=8)
+        if kind < 0.14:
             return trim(rendered_solid(rng, texture, round(1.2 * longest)))
         shape = trim(flat_shape(rng, texture, round(1.1 * longest)), margin=8)
         return trim(grow_hair(rng, shape)) if rng.random() < self.hairy_share else shape
 
     def composite(self, rng: Random, size: int) -> Sample:
         count = pick(rng, (1, 1, 1, 1, 1, 1, 2, 2, 3))
-        small = count > 1 or rng.random() < 0.2
-        extents = rng.uniform(0.2, 0.6, count) if small else rng.uniform(0.55, 1.05, count)
+        small = count > 1 or rng.random() < 0.12
+        extents = rng.uniform(0.25, 0.65, count) if small else rng.uniform(0.55, 1.45, count)
         foregrounds = [self.foreground(rng, round(extent * size)) for extent in extents]
         backdrop = backdrops.studio(rng, size) if rng.random() < 0.25 else self.scenery(rng, size)
         scene = compose(rng, foregrounds, backdrop)

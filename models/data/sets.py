@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import zlib
 from pathlib import Path
 from typing import NamedTuple
@@ -53,3 +54,12 @@ def read_cutout(example: Example) -> Layer:
     """An RGBA file, as a layer."""
     pixels = read_pixels(example.image, cv2.IMREAD_UNCHANGED)
     return Layer(cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGB), np.ascontiguousarray(pixels[..., 3]))
+
+
+def add_example(folder: Path, image: Path, alpha: np.ndarray | None) -> None:
+    """Copy a photo into a set under its own name, which keeps it on its side of the split."""
+    (folder / "images").mkdir(parents=True, exist_ok=True)
+    shutil.copy(image, folder / "images")
+    if alpha is not None:
+        (folder / "masks").mkdir(exist_ok=True)
+        cv2.imencode(".png", alpha)[1].tofile(folder / "masks" / f"{image.stem}.png")

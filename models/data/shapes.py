@@ -1,4 +1,4 @@
-"""Flat synthetic foregrounds with exact alpha: plush blobs, wheels, plants, wire frames and logos."""
+"""Flat synthetic foregrounds with exact alpha: plush blobs, wheels, wire frames and logos."""
 
 from __future__ import annotations
 
@@ -58,21 +58,6 @@ def draw_wheel(rng: Random, canvas: np.ndarray) -> None:
             stroke(canvas, np.stack([CENTRE, CENTRE + squash * direction(angle)]), thickness)
 
 
-def draw_plant(rng: Random, canvas: np.ndarray) -> None:
-    """A pot with stems and pointed leaves."""
-    base, half = np.array([CANVAS / 2, 760]), rng.uniform(90, 170)
-    fill(canvas, base + np.array([[-half, 0], [half, 0], [0.75 * half, 240], [-0.75 * half, 240]]))
-    leaf, girth = log_uniform(rng, 45, 190), rng.uniform(0.06, 0.3)
-    along = np.linspace(0, 1, 12)
-    blade = np.concatenate([along, along[::-1]]) + 1j * girth * np.sin(np.linspace(0, 2 * np.pi, 24))
-    for _ in range(rng.integers(3, 12)):
-        stem = arc(rng, base + [rng.uniform(-half, half) / 2, 30], rng.normal(-np.pi / 2, 0.35), rng.uniform(250, 600))
-        stroke(canvas, stem, rng.uniform(3, 10))
-        for joint in stem[: 5 : -int(rng.integers(2, 7))]:
-            points = leaf * blade * np.exp(1j * rng.normal(-np.pi / 2, 1.1))
-            fill(canvas, joint + np.stack([points.real, points.imag], axis=-1))
-
-
 def draw_basket(rng: Random, canvas: np.ndarray) -> None:
     """A wire mesh on a solid base."""
     thickness = log_uniform(rng, 3, 14)
@@ -103,5 +88,5 @@ def paint(rng: Random, texture: np.ndarray, size: int) -> np.ndarray:
 
 def flat_shape(rng: Random, texture: np.ndarray, size: int) -> Layer:
     canvas = np.zeros((CANVAS, CANVAS), np.uint8)
-    pick(rng, (draw_creature, draw_creature, draw_wheel, draw_plant, draw_plant, draw_basket, draw_logo))(rng, canvas)
+    pick(rng, (draw_creature, draw_creature, draw_wheel, draw_basket, draw_logo))(rng, canvas)
     return Layer(paint(rng, texture, size), cv2.resize(canvas, (size, size), interpolation=cv2.INTER_AREA))

@@ -34,12 +34,14 @@ def trace_strands(rng: Random, alpha: np.ndarray, length: float) -> np.ndarray:
         return np.asarray(smooth_noise(rng, 64, 64, cells)[points[:, 1] * 64 // height, points[:, 0] * 64 // width])
 
     furry = np.clip(along_outline(3) + rng.uniform(0, 1.5), 0.01, 1).astype(float)
-    roots = rng.choice(len(points), int(furry.sum() * log_uniform(rng, 0.3, 3.5)) + 1, p=furry / furry.sum())
+    roots = rng.choice(len(points), int(furry.sum() * log_uniform(rng, 0.3, 5)) + 1, p=furry / furry.sum())
     count = len(roots)
     lean = rng.uniform(0.1, 0.9) * along_outline(5) + rng.uniform(0, 0.5) * along_outline(32)
     heading = (normals + lean)[roots] + rng.normal(0, rng.uniform(0.05, 0.4), count)
     curl = rng.uniform(0, 0.25) * along_outline(16)[roots] + rng.normal(0, log_uniform(rng, 0.02, 0.3), count)
     angles = heading[:, None] + curl[:, None] * np.arange(POINTS_PER_STRAND)
+    if rng.random() < 0.3:  # long hair hangs
+        angles += np.sin(np.pi / 2 - angles) * np.linspace(0.3, 1.1, POINTS_PER_STRAND)
     lengths = length * furry[roots] * np.exp(0.3 * along_outline(32)[roots] + rng.normal(0, 0.4, count))
     lengths[rng.random(count) < 0.01] *= 2.5  # flyaways and whiskers
     steps = np.stack([np.cos(angles), np.sin(angles)], axis=-1) * (lengths / POINTS_PER_STRAND)[:, None, None]
@@ -48,7 +50,7 @@ def trace_strands(rng: Random, alpha: np.ndarray, length: float) -> np.ndarray:
 
 def grow_hair(rng: Random, layer: Layer) -> Layer:
     """Add strands in the layer's own colours, which must have been bled past its outline."""
-    length = max(layer.alpha.shape) * log_uniform(rng, 0.015, 0.13)
+    length = max(layer.alpha.shape) * log_uniform(rng, 0.012, 0.15)
     margin = int(1.5 * length) + 2
     left, top, right, bottom = (0 if cut else margin for cut in cut_sides(layer))
     colour = cv2.copyMakeBorder(layer.colour, top, bottom, left, right, cv2.BORDER_REPLICATE)
@@ -69,4 +71,8 @@ def grow_hair(rng: Random, layer: Layer) -> Layer:
 
     shade_rgb = cv2.cvtColor(cv2.GaussianBlur(shade, (3, 3), 0.6), cv2.COLOR_GRAY2RGB)
     colour = cv2.multiply(colour, shade_rgb, scale=1 / 128)
-    return Layer(colour, union(alpha, resize(cover, width, height)))
+    hair = resize(cover, width, height)
+    if rng.random() < 0.45:  # fur too fine to resolve, or a little out of focus
+        softness = log_uniform(rng, 0.5, 2)
+        hair, alpha = cv2.GaussianBlur(hair, (0, 0), softness), cv2.GaussianBlur(alpha, (0, 0), softness)
+    return Layer(colour, union(alpha, hair))

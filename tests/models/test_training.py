@@ -1,4 +1,6 @@
+import ast
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -6,18 +8,23 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import save_file
+from transformers import Dinov2Config, Dinov2Model
 
 from lift import LiftError
-from models import train, train_edges, train_touch
+from lift.prompt import Prompt, draw_prompt
+from models import teach, train, train_edges, train_joint, train_touch
 from models.calibrate import fit_line
 from models.checkpoint import SHIPPED, load_checkpoint
 from models.data.compose import compose
 from models.data.layer import Layer
 from models.data.samples import TrainingMix
+from models.data.sets import list_examples, read_layer
 from models.edge_network import EdgeNetwork
+from models.losses import Batch
 from models.network import LiftNetwork
 from models.resize import Resize
 from models.touch_network import TouchNetwork
+from tests.support import SAMPLES
 
 
 @given(st.integers(0, 10**6))
@@ -59,6 +66,49 @@ def test_training_resumes_and_writes_a_checkpoint(training_data, tmp_path):
     assert second["steps"] > first["steps"] > 0
     trained, shipped = (load_checkpoint(LiftNetwork(), folder / "lift.safetensors") for folder in (tmp_path, SHIPPED))
     assert not torch.equal(trained.fine_draft.weight, shipped.fine_draft.weight)
+
+
+def test_joint_training_moves_both_networks_and_the_early_stages(training_data, tmp_path):
+    train_joint.main(
+        [str(training_data), "--out", str(tmp_path), "--batch", "2", "--minutes", "1e-4", "--workers", "1"]
+    )
+    for make, name, weight in (
+        (LiftNetwork, "lift", "encoder.stages.0.0.weight"),
+        (TouchNetwork, "touch", "masks.weight"),
+    ):
+        trained, shipped = (load_checkpoint(make(), folder / f"{name}.safetensors") for folder in (tmp_path, SHIPPED))
+        assert not torch.equal(trained.get_parameter(weight), shipped.get_parameter(weight))
+
+
+def test_a_mirrored_batch_has_the_mirrored_prompt():
+    def drawn(x):
+        return torch.from_numpy(draw_prompt(Prompt(((x, 0.4),)), np.zeros((80, 80), np.uint8)))[None]
+
+    blank = torch.zeros(1, 1, 1, 1)
+    batch = train_joint.JointBatch(Batch(blank, blank, blank, blank), blank, drawn(0.2), blank)
+    assert torch.allclose(train_joint.mirrored(batch).prompts, drawn(0.8), atol=1e-3)
+
+
+def test_the_teacher_trains_and_sorts_every_unlabelled_photo(training_data, tmp_path, capsys):
+    data = shutil.copytree(training_data, tmp_path / "data")
+    shutil.copytree(SAMPLES, data / "unlabelled-samples" / "images", ignore=shutil.ignore_patterns("*.md", "*.txt"))
+    tiny = Dinov2Config(hidden_size=8, num_hidden_layers=4, num_attention_heads=1, patch_size=14)
+    Dinov2Model(tiny).save_pretrained(tmp_path / "backbone")
+    options = ["--backbone", str(tmp_path / "backbone"), "--batch", "2", "--minutes", "1e-4"]
+    teach.main([str(data), "--out", str(tmp_path / "run"), *options])
+    counts = ast.literal_eval(capsys.readouterr().out.splitlines()[-1])
+    assert sum(counts.values()) == len(list_examples(data / "unlabelled-samples"))
+
+
+@pytest.mark.parametrize(
+    ("confidence", "agreement", "home"),
+    [(0.9, 0.95, "taught"), (0.05, 0.2, "taught-empty"), (0.4, 0.95, "unsure"), (0.9, 0.5, "unsure")],
+)
+def test_only_what_the_teacher_is_sure_of_is_kept(tmp_path, confidence, agreement, home):
+    alpha = np.pad(np.ones((100, 100), np.float32), 50)
+    assert teach.file_photo(tmp_path, SAMPLES / "coffee.jpg", alpha, confidence, agreement) == home
+    kept = [read_layer(example).alpha.any() for example in list_examples(tmp_path / home)]
+    assert kept == {"taught": [True], "taught-empty": [False], "unsure": []}[home]
 
 
 def test_the_edge_network_trains(training_data, tmp_path):

@@ -1,0 +1,53 @@
+"""Batches made ahead of need, in worker processes, and moved to the device."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils._pytree import tree_map_only
+from torch.utils.data import DataLoader, Dataset
+
+from models.data.layer import Random
+
+BatchType = TypeVar("BatchType")
+# Given the number of steps already taken, the batches for the rest.
+Feed = Callable[[int], Iterator[BatchType]]
+
+
+class Numbered(Dataset[BatchType], Generic[BatchType]):
+    def __init__(self, make: Callable[[int], BatchType]) -> None:
+        self.make = make
+
+    def __getitem__(self, number: int) -> BatchType:
+        return self.make(number)
+
+
+def on_device(batch: BatchType, device: torch.device | str) -> BatchType:
+    return tree_map_only(Tensor, lambda tensor: tensor.to(device, non_blocking=tensor.is_pinned()), batch)
+
+
+def made_ahead(
+    make: Callable[[int], BatchType], numbers: Iterable[int], options: argparse.Namespace
+) -> Iterator[BatchType]:
+    loader = DataLoader(
+        Numbered(make),
+        batch_size=None,
+        sampler=numbers,
+        num_workers=options.workers,
+        pin_memory=torch.device(options.device).type == "cuda",
+        multiprocessing_context="fork" if options.workers else None,  # `make` may be a closure
+    )
+    return (on_device(batch, options.device) for batch in loader)
+
+
+def seeded_feed(draw: Callable[[Random], BatchType], options: argparse.Namespace) -> Feed[BatchType]:
+    """Each step has its own seed, so neither resuming nor the number of workers changes what it draws."""
+    return lambda first: made_ahead(
+        lambda step: draw(np.random.default_rng([options.seed, step])), count(first), options
+    )
