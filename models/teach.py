@@ -28,6 +28,7 @@ from models.teacher import BACKBONE, Teacher
 from models.train import DECODER_RATE, held_out_samples, matting_task, to_batch, unchanged
 from models.trainer import Trainer, mixed_precision
 
+SETS_TO_LABEL = ("unlabelled-*", "coco-*")  # COCO marks every thing, not the subject
 BACKBONE_RATE = 4e-5
 SURELY_EMPTY, SURELY_SUBJECT = 0.15, 0.6
 # The IoU of its mattes for a photo and for the mirror image, under which it is guessing.
@@ -47,7 +48,8 @@ def file_photo(root: Path, image: Path, alpha: np.ndarray, confidence: float, ag
 
 @torch.no_grad()
 def label(teacher: LiftNetwork, options: argparse.Namespace) -> Counter[str]:
-    examples = [each for folder in sorted(options.data.glob("unlabelled-*")) for each in list_examples(folder)]
+    folders = (folder for pattern in SETS_TO_LABEL for folder in sorted(options.data.glob(pattern)))
+    examples = [each for folder in folders for each in list_examples(folder)]
     groups = [examples[start : start + options.batch] for start in range(0, len(examples), options.batch)]
     batches = made_ahead(
         lambda at: to_batch([unchanged(read_layer(each, SIZE)) for each in groups[at]]), range(len(groups)), options

@@ -69,6 +69,8 @@ def scene_patches(rng: Random, mix: TrainingMix, network: LiftNetwork) -> list[P
     if np.minimum(coarse, truth).sum() <= LEAST_IOU * np.maximum(coarse, truth).sum():
         return []
     rows, columns = np.nonzero(trimap(cv2.addWeighted(coarse, 0.5, truth, 0.5, 0) / 255) == UNDECIDED)
+    if not len(rows):  # the subject fills the frame
+        return []
     patches = []
     for index in rng.integers(len(rows), size=min(PATCHES_PER_SCENE, len(rows) // 600 + 1)):
         top, left = np.clip(

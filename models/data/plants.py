@@ -61,5 +61,5 @@ def plant(rng: Random, texture: np.ndarray, size: int) -> Layer:
     drawn = cv2.cvtColor(cv2.resize(canvas, (size, size), interpolation=cv2.INTER_AREA), cv2.COLOR_mRGBA2RGBA)
     grain = cv2.cvtColor(cv2.cvtColor(resize(texture, size, size), cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     strength = rng.uniform(0.05, 0.3)
-    colour = cv2.addWeighted(cv2.cvtColor(drawn, cv2.COLOR_RGBA2RGB), 1, grain, strength, -strength * grain.mean())
-    return bleed(Layer(colour, np.ascontiguousarray(drawn[..., 3])))
+    shaded = cv2.addWeighted(cv2.cvtColor(drawn, cv2.COLOR_RGBA2RGB), 1, grain, strength, -strength * grain.mean())
+    return bleed(Layer(shaded, np.ascontiguousarray(drawn[..., 3])))

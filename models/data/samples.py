@@ -30,13 +30,14 @@ class Use(NamedTuple):
 TAUGHT, TAUGHT_EMPTY = "taught", "taught-empty"
 LABELLED_SETS = {
     "duts": Use(photos=20, foregrounds=6),
+    "ecssd": Use(photos=1.8, foregrounds=0.4),
     "people": Use(photos=0.4, foregrounds=1),
     "portraits": Use(photos=0.8, foregrounds=0.5),
     "soft-portraits": Use(photos=0.8, foregrounds=1.5, is_soft=True),
     TAUGHT: Use(photos=16, foregrounds=4),
 }
 CUTOUT_SETS = ("emoji",)
-EMPTY_SETS = {"rooms": 4.0, "textures": 3.0, "skies": 1.0, "streets": 0.6, TAUGHT_EMPTY: 3.0}
+EMPTY_SETS = {"rooms": 4.0, "textures": 3.0, "skies": 1.0, "streets": 0.6, "landscapes": 1.0, TAUGHT_EMPTY: 2.0}
 COMPOSITE_SHARE = 0.25
 EMPTY_SHARE = 0.09
 CLOSE_UP_SHARE = 0.14
@@ -155,4 +156,4 @@ class TrainingMix:
         scene = compose(rng, foregrounds, backdrop)
         image = camera.develop(rng, camera.expose(rng, scene.colour, 0.7))
         parts = [cv2.flip(part, 1) for part in (image, scene.alpha)] if rng.random() < 0.5 else (image, scene.alpha)
-        return Sample(Layer(*parts), has_subject=True, exact=True)
+        return Sample(Layer(*parts), bool(scene.alpha.any()), exact=True)

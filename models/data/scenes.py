@@ -17,7 +17,6 @@ from models.data.layer import Layer, Random, cut_sides, label_map, pick, pick_we
 from models.data.samples import TrainingMix
 from models.data.sets import Example, is_held_out, list_examples, read_layer
 
-COCO_SETS = ("coco-people", "coco-scenes")
 # A separate piece smaller than this share of the largest is a part of something, not a thing.
 LEAST_PIECE = 0.15
 
@@ -47,23 +46,18 @@ def reframed(rng: Random, scene: Scene) -> Scene:
 class SceneMix:
     def __init__(self, root: Path, held_out: bool = False) -> None:
         self.mix = TrainingMix(root, held_out, hairy_share=0.1)
-        listed = [
-            photo
-            for name in COCO_SETS
-            for path in sorted((root / name).glob("*.json"))
-            for photo in read_coco(path, root / name)
-        ]
+        listed = [photo for path in sorted(root.glob("coco-*/*.json")) for photo in read_coco(path, path.parent)]
         present = (photo for photo in listed if photo.matches and photo.annotations)
         self.coco = [photo for photo in present if is_held_out(Example(photo.matches[0], None)) == held_out]
         self.objects = [example for example in list_examples(root / "coco-objects") if is_held_out(example) == held_out]
 
     def __call__(self, rng: Random) -> Scene:
         kinds: dict[Callable[[Random], Scene], float] = {
-            self.salient: 2.2,
-            self.overlapping: 2.8,
+            self.salient: 1.6,
+            self.overlapping: 4.0,
             self.crowd: 1.4 * ("people" in self.mix.sets),
             self.coco_scene: 2.4 * bool(self.coco),
-            self.coco_object: 1.2 * bool(self.objects),
+            self.coco_object: 0.7 * bool(self.objects),
         }
         return pick_weighted(rng, kinds)(rng)
 
@@ -90,7 +84,7 @@ class SceneMix:
 
     def overlapping(self, rng: Random) -> Scene:
         """Two or three things that mostly overlap; sometimes one in front of a real photo's own subject."""
-        if rng.random() < 0.3:
+        if rng.random() < 0.45:
             behind = self.salient(rng)
             front = self.mix.real_foreground(rng, round(rng.uniform(0.3, 0.7) * SIZE))
             image, (alpha,) = arrange(rng, [front], behind.image)
