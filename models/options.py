@@ -35,6 +35,5 @@ def parse_run_options(parser: argparse.ArgumentParser, arguments: Sequence[str] 
     if options.minutes <= 0 or options.batch < 2:
         parser.error("--minutes must be over 0, and --batch 2 or more")
     cv2.setNumThreads(0)  # its idle threads would compete with torch's
-    torch.backends.cudnn.benchmark = True
     torch.manual_seed(options.seed)
     return options
