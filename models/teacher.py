@@ -24,7 +24,7 @@ class Teacher(LiftNetwork):
         super().__init__()
         self.load_state_dict(load_checkpoint(LiftNetwork(), student).state_dict())
         self.encoder.stages = self.encoder.early_stages().requires_grad_(False)
-        self.backbone = Dinov2Model.from_pretrained(backbone)
+        self.backbone = Dinov2Model.from_pretrained(backbone, dtype=torch.float32)
         layers = self.backbone.encoder.layer
         self.taps = len(layers) // 2, 3 * len(layers) // 4, len(layers)
         for frozen in (self.backbone.embeddings, layers[: len(layers) // 4]):

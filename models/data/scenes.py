@@ -86,11 +86,11 @@ class SceneMix:
         """Two or three things that mostly overlap; sometimes one in front of a real photo's own subject."""
         if rng.random() < 0.45:
             behind = self.salient(rng)
-            front = self.mix.real_foreground(rng, round(rng.uniform(0.3, 0.7) * SIZE))
+            front = self.mix.real_foreground(rng, round(rng.uniform(0.3, 0.85) * SIZE))
             image, (alpha,) = arrange(rng, [front], behind.image)
             return Scene(camera.develop(rng, image), np.where(alpha > 127, np.uint8(255), behind.labels))
-        extents = rng.uniform(0.3, 0.8, pick(rng, (2, 2, 3)))
-        return self.composed(rng, [self.mix.foreground(rng, round(extent * SIZE)) for extent in extents], 0.7)
+        extents = rng.uniform(0.35, 0.85, pick(rng, (2, 2, 3)))
+        return self.composed(rng, [self.mix.foreground(rng, round(extent * SIZE)) for extent in extents], 0.6)
 
     def crowd(self, rng: Random) -> Scene:
         """Whole people, the smaller ones behind, squeezed as a wide photo is."""

@@ -14,7 +14,7 @@ from lift.contract import PROMPT_SIZE
 from lift.decide import decide
 from lift.photo import bounding_box
 from lift.prompt import Point, Prompt, deepest_point, draw_prompt, shrink_matte
-from models.data.layer import Random, pick_weighted, smooth_noise, wobbled
+from models.data.layer import Random, pick_weighted, smooth_noise, to_bytes, wobbled
 from models.data.scenes import Scene
 from models.network import LiftNetwork
 from models.trainer import mixed_precision
@@ -48,10 +48,11 @@ def things_in(scene: Scene) -> list[np.ndarray]:
 def imagined_matte(rng: Random, things: list[np.ndarray]) -> np.ndarray:
     """A stand-in for the main matte: some of the things and perhaps a stray patch, all a little out of place."""
     side = PROMPT_SIZE
-    largest, keenness = max(thing.mean() for thing in things), rng.uniform(0.3, 1.5)
+    largest, keenness = max(thing.mean() for thing in things), rng.uniform(0.4, 2.4)
     kept = [thing for thing in things if rng.random() < keenness * (thing.mean() / largest) ** 0.3]
     stray, hole = (smooth_noise(rng, side, side, 5) > rng.uniform(1, 4) for _ in range(2))
-    matte = np.max([stray * np.uint8(255), *kept], axis=0) * ~hole
+    # Summed, because a seam between two things would give their border away.
+    matte = to_bytes(np.sum([255 * stray, *kept], axis=0) * ~hole)
     return wobbled(rng, matte, 12, rng.uniform(0.1, 0.8))
 
 
