@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.network import Prediction
+from models.network import ENCODER_SCALE, Prediction
 
 PIXELS = (1, 2, 3)
 # A matte this poor should be refused like a photo with no subject; one this good should pass.
@@ -51,8 +51,10 @@ def matting_loss(prediction: Prediction, batch: Batch) -> Tensor:
     nearby = functional.avg_pool2d(coarse, 3, 1, 1, count_include_pad=False)
     edge = functional.interpolate(((nearby > 0.02) & (nearby < 0.98)).float(), scale_factor=4)
     per_photo = region_loss(logits, truth) + (0.5 + 1.5 * batch.exact) * edge_loss(alpha, truth, edge)
+    # To a size that both drafts divide: adaptive pooling of one channel crashes when compiled for CUDA.
+    divisible = functional.interpolate(coarse, scale_factor=2 * ENCODER_SCALE, mode="bilinear")
     for draft in prediction.drafts:
-        shrunk = functional.adaptive_avg_pool2d(coarse, (draft.shape[2], draft.shape[3]))
+        shrunk = functional.avg_pool2d(divisible, divisible.shape[2] // draft.shape[2])
         per_photo = per_photo + 0.4 * region_loss(draft.float(), shrunk)
 
     quality = ((soft_iou(alpha.detach(), truth) - POOR_IOU) / (FAIR_IOU - POOR_IOU)).clamp(0, 1)
