@@ -17,7 +17,7 @@ from lift.lifter import MIN_CONFIDENCE
 from lift.style import Style
 from lift.writing import CLIP_FORMATS, FORMATS
 
-ALL_FORMATS = list(dict.fromkeys([*FORMATS, *CLIP_FORMATS]))
+ALL_FORMATS = list(FORMATS | CLIP_FORMATS)
 EPILOG = """other commands:
   lift devices          list the devices that work here
   lift serve            touch and hold in the browser

@@ -18,34 +18,11 @@ from PIL import Image
 
 from lift.clip_reading import ClipSource, open_video, video_format
 from lift.errors import LiftError
+from lift.writing import APNG, CLIP_FORMATS, ClipFormat
 
 TICK = Fraction(1, 1000)
 CLEAR_INDEX = 255
 WEBP_FLAGS_OFFSET, WEBP_DO_NOT_BLEND = 15, b"\x02"
-
-
-class Encoding(NamedTuple):
-    muxer: str
-    codec: str
-    pixel_format: str
-    codec_options: dict[str, str]
-    muxer_options: dict[str, str]
-    sound_codec: str | None = None
-    shortest_delay_ms: int = 1
-
-
-APNG = Encoding("apng", "apng", "rgba", {"compression_level": "2", "pred": "up"}, {"plays": "0"})
-VP9_OPTIONS = {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
-ENCODINGS = {
-    "webp": Encoding("webp", "libwebp", "bgra", {"quality": "85", "compression_level": "1"}, {"loop": "0"}),
-    "png": APNG,
-    "apng": APNG,
-    # Without its differencing, which shows the last frame through this one's clear pixels.
-    # Browsers slow down a GIF of over 50 frames a second, so frames that come sooner are dropped.
-    "gif": Encoding("gif", "gif", "pal8", {"gifflags": "0", "global_palette": "0"}, {}, shortest_delay_ms=20),
-    "webm": Encoding("webm", "libvpx-vp9", "yuva420p", VP9_OPTIONS, {}, "libopus"),
-    "mov": Encoding("mov", "prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4"}, {}, "aac"),
-}
 
 
 class TimedPixels(NamedTuple):
@@ -66,7 +43,7 @@ def paletted(rgba: np.ndarray) -> av.VideoFrame:
     return av.VideoFrame.from_ndarray((indices, palette), format="pal8")  # type: ignore[arg-type]
 
 
-def video_frame(pixels: np.ndarray, chosen: Encoding) -> av.VideoFrame:
+def video_frame(pixels: np.ndarray, chosen: ClipFormat) -> av.VideoFrame:
     conversion = {1: cv2.COLOR_GRAY2RGBA, 3: cv2.COLOR_RGB2RGBA}.get(pixels.shape[2])
     rgba = pixels if conversion is None else cv2.cvtColor(pixels, conversion)
     if chosen.pixel_format == "pal8":
@@ -90,7 +67,7 @@ def sound_packets(source: InputContainer, output: OutputContainer, codec: str) -
     return (packet for frame in itertools.chain(source.decode(sound), [None]) for packet in stream.encode(frame))
 
 
-def add_video_stream(output: OutputContainer, chosen: Encoding, first: TimedPixels) -> Any:
+def add_video_stream(output: OutputContainer, chosen: ClipFormat, first: TimedPixels) -> Any:
     stream: Any = output.add_stream(chosen.codec, rate=max(round(1 / first.duration), 1), options=chosen.codec_options)
     stream.height, stream.width = first.pixels.shape[:2]
     stream.pix_fmt, stream.time_base, stream.codec_context.time_base = chosen.pixel_format, TICK, TICK
@@ -101,7 +78,7 @@ def add_video_stream(output: OutputContainer, chosen: Encoding, first: TimedPixe
 
 
 def encode_clip(
-    frames: Iterator[TimedPixels], output: OutputContainer, chosen: Encoding, sound: InputContainer | None
+    frames: Iterator[TimedPixels], output: OutputContainer, chosen: ClipFormat, sound: InputContainer | None
 ) -> None:
     first = next(frames)
     stream = add_video_stream(output, chosen, first)
@@ -150,7 +127,7 @@ def stop_webp_blending(path: Path) -> None:
 def write_clip(
     frames: Iterator[TimedPixels], path: Path, format_name: str, source: ClipSource, last_duration: float
 ) -> None:
-    chosen = ENCODINGS[format_name]
+    chosen = CLIP_FORMATS[format_name]
     # This muxer takes each frame's delay from the next frame's time, and has to be told the last one in advance.
     options = chosen.muxer_options | ({"final_delay": f"{round(1000 * last_duration)}/1000"} if chosen is APNG else {})
     with ExitStack() as stack:

@@ -41,13 +41,39 @@ FORMATS = {
     "jpg": JPEG,
     "jpeg": JPEG,
 }
-CLIP_FORMATS = ("webp", "png", "apng", "gif", "webm", "mov")
+
+
+class ClipFormat(NamedTuple):
+    """In FFmpeg's names."""
+
+    muxer: str
+    codec: str
+    pixel_format: str
+    codec_options: dict[str, str]
+    muxer_options: dict[str, str]
+    sound_codec: str | None = None
+    shortest_delay_ms: int = 1
+
+
+APNG = ClipFormat("apng", "apng", "rgba", {"compression_level": "2", "pred": "up"}, {"plays": "0"})
+VP9_OPTIONS = {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+CLIP_FORMATS = {
+    "webp": ClipFormat("webp", "libwebp", "bgra", {"quality": "85", "compression_level": "1"}, {"loop": "0"}),
+    "png": APNG,
+    "apng": APNG,
+    # Without its differencing, which shows the last frame through this one's clear pixels.
+    # Browsers slow down a GIF of over 50 frames a second, so frames that come sooner are dropped.
+    "gif": ClipFormat("gif", "gif", "pal8", {"gifflags": "0", "global_palette": "0"}, {}, shortest_delay_ms=20),
+    "webm": ClipFormat("webm", "libvpx-vp9", "yuva420p", VP9_OPTIONS, {}, "libopus"),
+    "mov": ClipFormat("mov", "prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4"}, {}, "aac"),
+}
 
 
 def format_of(path: Path, known: Iterable[str] = FORMATS) -> str:
     name = path.suffix.lower().removeprefix(".")
     if name not in known:
-        raise LiftError(f"{path}: cannot write this kind of file here; end the name with one of .{', .'.join(known)}")
+        kind = "clip" if known is CLIP_FORMATS else "photo"
+        raise LiftError(f"{path}: a {kind} can only be written as .{', .'.join(known)}")
     return name
 
 

@@ -11,6 +11,7 @@ from lift.errors import LiftError
 from lift.photo import Box, Photo
 from lift.server.limits import MOST_POINTS
 from lift.style import Colour, Style, parse_colour
+from lift.writing import FORMATS
 
 
 class GateOptions(BaseModel):
@@ -22,7 +23,7 @@ class GateOptions(BaseModel):
 class CutoutOptions(GateOptions):
     """The command's options."""
 
-    format: Literal["png", "webp", "avif", "tiff", "tif", "jpg", "jpeg"] = "png"
+    format: Literal[*FORMATS] = "png"  # type: ignore[valid-type]
     name: str = Field("photo", max_length=255, description="The photo's name, to name the download after")
     instance: int | None = Field(None, ge=1, description="Only this instance, counted from the largest")
     at: list[str] = Field([], max_length=MOST_POINTS, description="X,Y: what is here; repeatable")

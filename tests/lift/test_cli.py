@@ -17,6 +17,10 @@ def files(folder):
     return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
 
 
+def write_animation(path):
+    Image.new("RGB", (8, 8), "red").save(path, save_all=True, append_images=[Image.new("RGB", (8, 8))])
+
+
 def test_writes_beside_the_photo_and_reports_json(command, folder):
     status, out, _ = command("subject.jpg", "--json")
     record, image = json.loads(out), Image.open("subject-cutout.png")
@@ -103,3 +107,9 @@ def test_no_two_photos_share_an_output(names):
     sources = {Path("/nowhere", place, stem + suffix) for place, stem, suffix in names}
     jobs = plan(sorted(sources), Path("out"), lambda source: "-cutout.png")
     assert len({str(job.target).casefold() for job in jobs}) == len(sources)
+
+
+def test_a_format_for_the_other_kind_of_input_is_explained(command, folder):
+    write_animation("clip.gif")
+    assert "a photo can only be written as .png" in command("subject.jpg", "--format", "gif")[2]
+    assert "a clip can only be written as .webp" in command("clip.gif", "--format", "jpg")[2]

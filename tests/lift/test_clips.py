@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from lift import LiftError, NoSubjectError, Style, clip_writing
+from lift import LiftError, NoSubjectError, Style, writing
 from lift.clip_reading import read_clip
 from models.metrics import iou
 from tests.support import SAMPLES, difference, quadrants, with_balls
@@ -146,8 +146,8 @@ def test_failures_leave_no_file(lifter, video, tmp_path, monkeypatch):
         lifter.save_clip(tmp_path / "empty.webp", tmp_path / "out.webp")
     with pytest.raises(LiftError, match="truncated or damaged video"):
         lifter.save_clip(Path(video).read_bytes()[:3000], tmp_path / "out.webp")
-    broken = clip_writing.ENCODINGS["webm"]._replace(codec_options={"crf": "999"})
-    monkeypatch.setitem(clip_writing.ENCODINGS, "webm", broken)
+    broken = writing.CLIP_FORMATS["webm"]._replace(codec_options={"crf": "999"})
+    monkeypatch.setitem(writing.CLIP_FORMATS, "webm", broken)
     with pytest.raises(LiftError, match="cannot encode"):
         lifter.save_clip(video, tmp_path / "out.webm")
     assert [path.name for path in tmp_path.iterdir()] == ["empty.webp"]
