@@ -17,6 +17,7 @@ from lift.devices import DEVICES
 from lift.errors import LiftError
 from lift.jobs import Job, plan
 from lift.lifter import Lifter
+from lift.naming import ending
 from lift.runner import Outcome, Runner, Status, default_format
 from lift.strips import MOST_THREADS, core_count
 from lift.terminal import Progress, say, silence_libraries
@@ -49,7 +50,7 @@ def run_batch(jobs: list[Job], runner: Runner, workers: int) -> int:
 
 def lift_files(options: argparse.Namespace) -> int:
     def ending_for(source: Path) -> str:
-        return f"-{'mask' if options.mask else 'cutout'}.{options.format or default_format(source)}"
+        return ending(options.mask, options.format or default_format(source))
 
     jobs = (
         [Job(options.inputs[0], options.out_file)]

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from lift.clip_reading import is_clip
 from lift.errors import LiftError
+from lift.naming import has_output_name
 from lift.reading import DAMAGE, open_image
 from lift.stamp import read_stamp
 
 STREAM = Path("-")
-OWN_ENDINGS = ("-cutout", "-mask")
 # Files that claim to be photos are tried even if they turn out not to be, so that damage is reported.
 PHOTO_SUFFIXES = frozenset(".jpg .jpeg .mpo .png .heic .heif .avif .webp .tif .tiff .bmp .gif".split())
 # Camera raw files start like TIFF, but all that a TIFF reader finds in them is the thumbnail.
@@ -43,8 +43,7 @@ def is_photo(path: Path) -> bool:
 
 def is_own_output(path: Path) -> bool:
     """The name alone is not enough: ski-mask.jpg may be a photo. Clips carry no stamp."""
-    has_our_name = path.stem.rstrip("0123456789").removesuffix("-").endswith(OWN_ENDINGS)
-    return has_our_name and (read_stamp(path) is not None or is_clip(path))
+    return has_output_name(path) and (read_stamp(path) is not None or is_clip(path))
 
 
 def photos_in(folder: Path, with_outputs: bool = False) -> Iterator[Path]:

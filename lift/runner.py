@@ -17,6 +17,7 @@ from lift.cutout import Cutout
 from lift.errors import LiftError, NoSubjectError
 from lift.jobs import STREAM, Job
 from lift.lifter import Lifter
+from lift.naming import numbered
 from lift.reading import read_photo
 from lift.result import Instance, Result
 from lift.stamp import NAME, read_stamp, stamp_for
@@ -25,6 +26,7 @@ from lift.writing import check_target, identities
 
 Record = dict[str, object]
 STANDARD_INPUT = 0
+PHOTO_FORMAT, CLIP_FORMAT = "png", "webp"
 
 
 class Status(Enum):
@@ -46,11 +48,7 @@ class Outcome(NamedTuple):
 
 
 def default_format(source: ClipSource) -> str:
-    return "webp" if is_clip(source) else "png"
-
-
-def numbered(target: Path, number: int) -> Path:
-    return target.with_stem(f"{target.stem}-{number}")
+    return CLIP_FORMAT if is_clip(source) else PHOTO_FORMAT
 
 
 class Runner:
@@ -91,7 +89,7 @@ class Runner:
 
     def write(self, cutout: Cutout, target: Path, stamp: str) -> Record:
         if target == STREAM:
-            sys.stdout.buffer.write(cutout.encode(self.options.format or "png", self.options.style))
+            sys.stdout.buffer.write(cutout.encode(self.options.format or PHOTO_FORMAT, self.options.style))
         else:
             cutout._save(target, self.options.style, self.options.overwrite, stamp)
         score = {"score": round(cutout.score, 4)} if isinstance(cutout, Instance) else {}
@@ -137,7 +135,7 @@ class Runner:
 
         with tempfile.TemporaryDirectory() as scratch:
             # Encoders go back to finish their headers, which a pipe does not allow.
-            path = Path(scratch, f"clip.{options.format or 'webp'}") if target == STREAM else target
+            path = Path(scratch, f"clip.{options.format or CLIP_FORMAT}") if target == STREAM else target
             at = options.at[0] if options.at else None
             confidence = self.lifter.result().save_clip(
                 source, path, options.style, at=at, overwrite=options.overwrite, progress=progress

@@ -13,6 +13,7 @@ from lift.compose import canvas_around
 from lift.cutout import Cutout
 from lift.errors import LiftError, NoSubjectError, TooLargeError
 from lift.lifter import Lifter
+from lift.naming import ending
 from lift.photo import fitted
 from lift.reading import check_size, read_photo
 from lift.result import Result
@@ -83,7 +84,7 @@ class Service:
         if style.is_cropped and subject.box:
             canvas = canvas_around(subject.box, style)
             check_size(*style.size or (canvas.width, canvas.height), 2 * self.limits.photo_pixels)
-        name = f"{PureWindowsPath(options.name).stem}-{'mask' if options.mask else 'cutout'}.{options.format}"
+        name = PureWindowsPath(options.name).stem + ending(options.mask, options.format)
         headers = {
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
             "Lift-Confidence": f"{result.confidence:.4f}",

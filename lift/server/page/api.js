@@ -29,7 +29,11 @@ export class KeptPhoto {
   async cutout(options, backdrop) {
     const ask = async () => {
       const query = new URLSearchParams(backdrop ? [...options, ["background_photo", backdrop.id]] : options);
-      return (await post(`photos/${this.id}/cutout?${query}`)).blob();
+      query.set("name", this.file.name);
+      const response = await post(`photos/${this.id}/cutout?${query}`);
+      const [, name] = response.headers.get("Content-Disposition").split("UTF-8''");
+      const blob = await response.blob();
+      return new File([blob], decodeURIComponent(name), { type: blob.type });
     };
     try {
       return await ask();

@@ -159,8 +159,7 @@ byId("zoom-in").onclick = () => stage.zoomBy(2);
 byId("zoom-out").onclick = () => stage.zoomBy(0.5);
 
 byId("download").onclick = () => {
-  const download = `${photo.file.name.replace(/\.[^.]*$/, "")}-cutout.png`;
-  Object.assign(document.createElement("a"), { href: byId("cutout").src, download }).click();
+  Object.assign(document.createElement("a"), { href: byId("cutout").src, download: cutout.name }).click();
 };
 byId("copy").onclick = async () => {
   try {

@@ -86,6 +86,13 @@ def test_a_dragged_box_and_a_sticker(page):
     assert downloaded(page).width < 400
 
 
+def test_the_download_is_named_after_the_photo(page):
+    choose(page, encoded(BALLS, "PNG"), "Zoë's 100%.v2.png")
+    with page.expect_download() as download:
+        page.click("#download")
+    assert download.value.suggested_filename == "Zoë's 100%.v2-cutout.png"
+
+
 def test_the_keyboard(page):
     choose(page, encoded(BALLS, "PNG"))
     expect(page.locator("#download")).to_be_enabled()
