@@ -10,7 +10,7 @@ import numpy as np
 from lift import effects, picture
 from lift.photo import Box, Photo, Pyramid, bounding_box, fitted
 from lift.picture import Picture
-from lift.reading import check_size
+from lift.reading import MOST_PIXELS, check_size
 from lift.style import Style
 from lift.upsample import Matte
 
@@ -48,15 +48,25 @@ def with_trimmings(subject: Picture, small_alpha: np.ndarray, extent: float, sty
     return picture.over(subject, lambda top, bottom: effects.white_on_black(white[top:bottom], black[top:bottom]))
 
 
-def compose(photo: Photo, matte: Matte, style: Style, threads: int, subject_box: Box | None = None) -> Picture:
+def compose(
+    photo: Photo,
+    matte: Matte,
+    style: Style,
+    threads: int,
+    subject_box: Box | None = None,
+    most_pixels: int = MOST_PIXELS,
+) -> Picture:
     """A clip passes one `subject_box` for all of its frames, so that they share a canvas."""
     kept = inverted(photo, matte) if style.invert else matte
+    is_framed = style.is_cropped or style.shadow
+    if style.mask and not is_framed:
+        return picture.of_array(kept.alpha)
     result, canvas = picture.of_cutout(photo, kept), photo.frame
-    if style.is_cropped or style.shadow:
+    if is_framed:
         subject_box = (None if style.invert else subject_box) or bounding_box(kept.alpha) or photo.frame
         canvas = canvas_around(subject_box, style) if style.is_cropped else canvas
         size = style.size or (canvas.width, canvas.height)
-        check_size(*size)
+        check_size(*size, most_pixels)
         result = picture.framed(result, canvas, size, threads)
         if style.sticker or style.shadow:
             small = fitted(canvas.width, canvas.height, effects.WORKING_SIDE)
@@ -64,7 +74,7 @@ def compose(photo: Photo, matte: Matte, style: Style, threads: int, subject_box:
             extent = max(subject_box.width, subject_box.height) * max(small) / max(canvas.width, canvas.height)
             result = with_trimmings(result, small_alpha, extent, style)
     if style.mask:
-        return picture.alpha_of(result) if style != Style(mask=True) else picture.of_array(matte.alpha)
+        return picture.alpha_of(result)
     if style.backdrop is None:
         return result
     if isinstance(style.backdrop, tuple):

@@ -14,6 +14,7 @@ from lift.compose import compose
 from lift.photo import Box, Photo, bounding_box
 from lift.picture import Picture
 from lift.pipeline import Pipeline
+from lift.reading import MOST_PIXELS
 from lift.stamp import NAME
 from lift.style import PLAIN, Style
 from lift.upsample import Matte
@@ -43,18 +44,21 @@ class Cutout:
         """In the photo's own colours: RGBA with straight alpha, or RGB on a background, or L for a mask."""
         return self._picture(style).to_image(self._pipeline.threads)
 
-    def encode(self, format: str = "png", style: Style = PLAIN) -> bytes:
-        """The file that `save` would write."""
-        return b"".join(self._encoded(format.lower(), style))
+    def encode(self, format: str = "png", style: Style = PLAIN, *, most_pixels: int = MOST_PIXELS) -> bytes:
+        """The file that `save` would write. A canvas of over `most_pixels` is refused before it is drawn."""
+        self._check_found()
+        picture = self._picture(style, most_pixels=most_pixels)
+        return b"".join(writing.encode(picture, format.lower(), self._pipeline.threads))
 
-    def save(self, path: str | os.PathLike[str], style: Style = PLAIN, *, overwrite: bool = False) -> None:
-        """Write the cutout in the format that the suffix names."""
-        self._save(Path(path), style, overwrite, NAME)
-
-    def _save(self, path: Path, style: Style, overwrite: bool, stamp: str) -> None:
-        pieces = self._encoded(writing.format_of(path), style, stamp)
+    def save(
+        self, path: str | os.PathLike[str], style: Style = PLAIN, *, overwrite: bool = False, stamp: str = NAME
+    ) -> None:
+        """Write the cutout in the format that the suffix names. `stamp` is how batches mark finished work."""
+        format_name = writing.format_of(Path(path))
+        self._check_found()
+        pieces = writing.encode(self._picture(style), format_name, self._pipeline.threads, stamp)
         with (
-            writing.atomic_file(path, overwrite, [self._photo.path, style.picture_path]) as partial,
+            writing.atomic_file(Path(path), overwrite, [self._photo.path, style.picture_path]) as partial,
             partial.open("wb") as file,
         ):
             file.writelines(pieces)
@@ -72,9 +76,5 @@ class Cutout:
     def _check_found(self) -> None:
         """Raise NoSubjectError if there is nothing to write."""
 
-    def _picture(self, style: Style, subject_box: Box | None = None) -> Picture:
-        return compose(self._photo, self._matte, style, self._pipeline.threads, subject_box)
-
-    def _encoded(self, format_name: str, style: Style, stamp: str = NAME) -> list[bytes]:
-        self._check_found()
-        return writing.encode(self._picture(style), format_name, self._pipeline.threads, stamp)
+    def _picture(self, style: Style, subject_box: Box | None = None, most_pixels: int = MOST_PIXELS) -> Picture:
+        return compose(self._photo, self._matte, style, self._pipeline.threads, subject_box, most_pixels)

@@ -91,7 +91,7 @@ class Runner:
         if target == STREAM:
             sys.stdout.buffer.write(cutout.encode(self.options.format or PHOTO_FORMAT, self.options.style))
         else:
-            cutout._save(target, self.options.style, self.options.overwrite, stamp)
+            cutout.save(target, self.options.style, overwrite=self.options.overwrite, stamp=stamp)
         score = {"score": round(cutout.score, 4)} if isinstance(cutout, Instance) else {}
         return {"output": str(target), "box": cutout.box if self.options.json else None, **score}
 

@@ -11,6 +11,7 @@ class Limits(NamedTuple):
     upload_bytes: int = 64 * 2**20
     upload_seconds: float = 60
     photo_pixels: int = 64_000_000
+    picture_pixels: int = 128_000_000
     requests: int = 16
     kept_photos: int = 8
     kept_pixels: int = 128_000_000

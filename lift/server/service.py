@@ -9,13 +9,12 @@ from urllib.parse import quote
 from fastapi import HTTPException, Response
 
 from lift import picture, values, writing
-from lift.compose import canvas_around
 from lift.cutout import Cutout
 from lift.errors import LiftError, NoSubjectError, TooLargeError
 from lift.lifter import Lifter
 from lift.naming import ending
 from lift.photo import fitted
-from lift.reading import check_size, read_photo
+from lift.reading import read_photo
 from lift.result import Result
 from lift.server.limits import Limits
 from lift.server.schema import CutoutOptions, GateOptions, InstanceSummary, Kept, Subjects
@@ -81,13 +80,11 @@ class Service:
             style, subject = options.style(backdrop), copy(chosen_subject(result, options))
         except ValueError as error:
             raise LiftError(str(error)) from error
-        if style.is_cropped and subject.box:
-            canvas = canvas_around(subject.box, style)
-            check_size(*style.size or (canvas.width, canvas.height), 2 * self.limits.photo_pixels)
         name = PureWindowsPath(options.name).stem + ending(options.mask, options.format)
         headers = {
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
             "Lift-Confidence": f"{result.confidence:.4f}",
         }
         media_type = f"image/{writing.FORMATS[options.format].pillow_name.lower()}"
-        return Response(subject.encode(options.format, style), headers=headers, media_type=media_type)
+        content = subject.encode(options.format, style, most_pixels=self.limits.picture_pixels)
+        return Response(content, headers=headers, media_type=media_type)

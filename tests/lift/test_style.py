@@ -110,3 +110,8 @@ def test_the_command_takes_styles_and_spares_the_background(command, folder):
     )
     assert Image.open("out.jpg").size == (300, 200)
     assert "is an input" in command("subject.jpg", "--background", "empty.jpg", "-o", "empty.jpg", "--overwrite")[2]
+
+
+@pytest.mark.parametrize("options", [{}, {"invert": True}, {"crop": True}, {"shadow": True}])
+def test_a_mask_is_the_cutouts_alpha(options):
+    assert np.array_equal(styled(mask=True, **options), styled(**options)[..., 3:])

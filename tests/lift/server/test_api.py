@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from lift import Style
 from lift.server.app import create_app
 from lift.server.limits import Limits
-from tests.support import SAMPLES, opened
+from tests.support import SAMPLES, encoded, opened, with_balls
 
 PHOTO, GRAVEL = ((SAMPLES / name).read_bytes() for name in ("astronaut.jpg", "gravel.jpg"))
 
@@ -79,6 +79,13 @@ def test_upload_limits(lifter):
     assert small.post("/api/cutout", content=PHOTO).status_code == 413
     assert small.post("/api/cutout", content=iter([PHOTO])).status_code == 413
     assert client_for(lifter, photo_pixels=1000).post("/api/cutout", content=PHOTO).status_code == 413
+
+
+def test_the_picture_limit_is_on_the_canvas_that_is_drawn(lifter):
+    photo = encoded(with_balls(600, 400, [(300, 200, 80, (250, 60, 40))])[0], "PNG")
+    client = client_for(lifter, picture_pixels=500_000)
+    assert client.post("/api/cutout?crop=true&margin=0.5", content=photo).status_code == 200
+    assert client.post("/api/cutout?crop=true&margin=0.5&invert=true", content=photo).status_code == 413
 
 
 def test_the_oldest_kept_photo_makes_way(lifter):
