@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -86,18 +87,28 @@ class Result(Cutout):
         is_rough = overlap(np.minimum(matte, self._coarse.matte), matte) < 0.5
         return Instance(self._photo, self._coarse._replace(matte=matte), self._pipeline, choice.score, is_rough)
 
-    def _chosen(
-        self, at: Sequence[Point], not_at: Sequence[Point], box: Sequence[float] | None, with_main: bool = False
-    ) -> Cutout:
-        """For the command and the server: the selection if there is one, else the main subject."""
-        chosen = self.select(at, not_at, box, with_main=with_main) if at or not_at or box else self
-        if chosen is None:
-            raise NoSubjectError("there is no subject at that place")
-        return chosen
+    def regated(self, min_confidence: float) -> Result:
+        """The same find under another gate, without running the network again."""
+        return Result(self._photo, self._look, self._pipeline, min_confidence)
 
     def _check_found(self) -> None:
         if not self.found:
-            raise NoSubjectError(
-                f"no subject found: confidence {self.confidence:.2f} is under {self._min_confidence:g}; "
-                "lower --min-confidence (min_confidence=) to lift the best guess"
-            )
+            raise under_the_gate(self.confidence, self._min_confidence)
+
+
+def under_the_gate(confidence: float, min_confidence: float) -> NoSubjectError:
+    shown = math.floor(100 * confidence) / 100  # rounding up could reach the gate
+    return NoSubjectError(
+        f"no subject found: confidence {shown:.2f} is under {min_confidence:g}; "
+        "lower --min-confidence (min_confidence=) to lift the best guess"
+    )
+
+
+def chosen_subject(
+    result: Result, at: Sequence[Point], not_at: Sequence[Point], box: Sequence[float] | None, with_main: bool = False
+) -> Cutout:
+    """The selection if there is one, else the main subject."""
+    chosen = result.select(at, not_at, box, with_main=with_main) if at or not_at or box else result
+    if chosen is None:
+        raise NoSubjectError("there is no subject at that place")
+    return chosen

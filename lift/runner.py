@@ -19,7 +19,7 @@ from lift.jobs import STREAM, Job
 from lift.lifter import Lifter
 from lift.naming import numbered
 from lift.reading import read_photo
-from lift.result import Instance, Result
+from lift.result import Instance, Result, chosen_subject, under_the_gate
 from lift.stamp import NAME, read_stamp, stamp_for
 from lift.terminal import Progress
 from lift.writing import check_target, identities
@@ -96,7 +96,8 @@ class Runner:
         return {"output": str(target), "box": cutout.box if self.options.json else None, **score}
 
     def write_instances(self, result: Result, target: Path, stamp: str) -> Record:
-        result._check_found()
+        if not result.found:
+            raise under_the_gate(result.confidence, self.options.min_confidence)
         if not result.instances:
             raise NoSubjectError("no subject found")
         targets = {numbered(target, number): each for number, each in enumerate(result.instances, 1)}
@@ -116,7 +117,7 @@ class Runner:
         photo = read_photo(source, options.threads)
         result = self.lifter.result()(photo)
         record["confidence"] = round(result.confidence, 4)
-        chosen = result._chosen(options.at, options.not_at, options.box)
+        chosen = chosen_subject(result, options.at, options.not_at, options.box)
         stamp = self.stamp(source)
         record.update(
             self.write_instances(result, target, stamp) if options.instances else self.write(chosen, target, stamp)

@@ -21,7 +21,7 @@ from lift.lifter import Lifter
 from lift.server.guard import Guard
 from lift.server.limits import Limits
 from lift.server.schema import CutoutOptions, GateOptions, Kept, Problem, Subjects
-from lift.server.service import Service
+from lift.server.service import Service, gated
 
 T = TypeVar("T")
 PAGE = Path(__file__).parent / "page"
@@ -74,7 +74,7 @@ def api_routes(service: Service) -> APIRouter:
     @api.post("/cutout", openapi_extra=TAKES_A_PHOTO, responses=GIVES_A_PICTURE, response_class=Response)
     async def cutout(upload: Upload, options: Annotated[CutoutOptions, Query()]) -> Response:
         """Send a photo; get its cutout."""
-        return await work(lambda: service.cutout(service.lift(upload, options), options))
+        return await work(lambda: service.cutout(service.lift(upload, options).result, options))
 
     @api.post("/subjects", openapi_extra=TAKES_A_PHOTO)
     async def subjects(upload: Upload, options: Annotated[GateOptions, Query()]) -> Subjects:
@@ -89,12 +89,12 @@ def api_routes(service: Service) -> APIRouter:
     @api.post("/photos/{id}/cutout", responses=GIVES_A_PICTURE, response_class=Response)
     async def kept_cutout(id: str, options: Annotated[CutoutOptions, Query()]) -> Response:
         """A cutout of a kept photo."""
-        return await work(lambda: service.cutout(service.regated(service.kept(id), options), options))
+        return await work(lambda: service.cutout(gated(service.kept(id).result, options), options))
 
     @api.post("/photos/{id}/preview", responses=GIVES_A_PICTURE, response_class=Response)
     async def kept_preview(id: str) -> Response:
         """A kept photo, upright, as a JPEG that any browser can show."""
-        return await work(lambda: service.preview(service.kept(id)))
+        return await work(lambda: service.preview(service.kept(id).photo))
 
     @api.delete("/photos/{id}", status_code=204)
     async def forget_photo(id: str) -> None:

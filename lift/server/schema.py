@@ -56,12 +56,15 @@ class CutoutOptions(GateOptions):
         )
 
 
-class Kept(BaseModel):
-    id: str
+class Summary(BaseModel):
     width: int
     height: int
     found: bool
     confidence: float
+
+
+class Kept(Summary):
+    id: str
 
 
 class InstanceSummary(BaseModel):
@@ -69,11 +72,7 @@ class InstanceSummary(BaseModel):
     score: float
 
 
-class Subjects(BaseModel):
-    width: int
-    height: int
-    found: bool
-    confidence: float
+class Subjects(Summary):
     box: Box | None
     instances: list[InstanceSummary]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from copy import copy
 from pathlib import PureWindowsPath
+from typing import Any
 from urllib.parse import quote
 
 from fastapi import HTTPException, Response
@@ -13,17 +14,17 @@ from lift.cutout import Cutout
 from lift.errors import LiftError, NoSubjectError, TooLargeError
 from lift.lifter import Lifter
 from lift.naming import ending
-from lift.photo import fitted
+from lift.photo import Photo, fitted
 from lift.reading import read_photo
-from lift.result import Result
+from lift.result import Result, chosen_subject
 from lift.server.limits import Limits
 from lift.server.schema import CutoutOptions, GateOptions, InstanceSummary, Kept, Subjects
-from lift.server.shelf import Shelf
+from lift.server.shelf import Lifted, Shelf
 
 PREVIEW_SIDE = 2048
 
 
-def chosen_subject(result: Result, options: CutoutOptions) -> Cutout:
+def subject_for(result: Result, options: CutoutOptions) -> Cutout:
     if options.instance and (options.at or options.not_at or options.box):
         raise LiftError("instance cannot be combined with at, not_at or box")
     if options.instance:
@@ -31,53 +32,53 @@ def chosen_subject(result: Result, options: CutoutOptions) -> Cutout:
             raise NoSubjectError(f"there is no instance {options.instance}: the photo has {len(result.instances)}")
         return result.instances[options.instance - 1]
     box = values.box(options.box) if options.box else None
-    return result._chosen(
-        [*map(values.point, options.at)], [*map(values.point, options.not_at)], box, options.with_main
-    )
+    at, not_at = [*map(values.point, options.at)], [*map(values.point, options.not_at)]
+    return chosen_subject(result, at, not_at, box, options.with_main)
+
+
+def gated(result: Result, options: GateOptions) -> Result:
+    return result if options.min_confidence is None else result.regated(options.min_confidence)
+
+
+def summary(lifted: Lifted) -> dict[str, Any]:
+    photo, result = lifted
+    return {"width": photo.width, "height": photo.height, "found": result.found, "confidence": result.confidence}
 
 
 class Service:
     def __init__(self, lifter: Lifter, limits: Limits) -> None:
         self.lifter, self.limits, self.shelf = lifter, limits, Shelf(limits)
 
-    def lift(self, upload: bytes, options: GateOptions) -> Result:
+    def lift(self, upload: bytes, options: GateOptions) -> Lifted:
         try:
             photo = read_photo(upload, self.lifter._pipeline.threads, self.limits.photo_pixels)
         except LiftError as error:
             raise HTTPException(413 if isinstance(error, TooLargeError) else 415, str(error)) from error
-        return self.regated(self.lifter(photo), options)
+        return Lifted(photo, gated(self.lifter(photo), options))
 
-    def regated(self, result: Result, options: GateOptions) -> Result:
-        if options.min_confidence is None:
-            return result
-        return Result(result._photo, result._look, result._pipeline, options.min_confidence)
+    def keep(self, lifted: Lifted) -> Kept:
+        return Kept(id=self.shelf.put(lifted), **summary(lifted))
 
-    def keep(self, result: Result) -> Kept:
-        size = {"width": result._photo.width, "height": result._photo.height}
-        return Kept(id=self.shelf.put(result), **size, found=result.found, confidence=result.confidence)
-
-    def kept(self, key: str) -> Result:
-        if result := self.shelf.get(key):
-            return result
+    def kept(self, key: str) -> Lifted:
+        if lifted := self.shelf.get(key):
+            return lifted
         raise HTTPException(404, "that photo is not kept here any more; send it again")
 
-    def subjects(self, result: Result) -> Subjects:
+    def subjects(self, lifted: Lifted) -> Subjects:
         # Copies, so that a photo with many instances does not hold on to a full-size matte for each.
-        instances = [InstanceSummary(box=copy(each).box, score=each.score) for each in result.instances]
-        size = {"width": result._photo.width, "height": result._photo.height}
-        return Subjects(**size, found=result.found, confidence=result.confidence, box=result.box, instances=instances)
+        instances = [InstanceSummary(box=copy(each).box, score=each.score) for each in lifted.result.instances]
+        return Subjects(**summary(lifted), box=lifted.result.box, instances=instances)
 
-    def preview(self, result: Result) -> Response:
-        photo = result._photo
+    def preview(self, photo: Photo) -> Response:
         small = picture.of_array(
             photo.view(photo.frame, fitted(photo.width, photo.height, PREVIEW_SIDE)), photo.profile
         )
         return Response(b"".join(writing.encode(small, "jpg", threads=1)), media_type="image/jpeg")
 
     def cutout(self, result: Result, options: CutoutOptions) -> Response:
-        backdrop = self.kept(options.background_photo)._photo if options.background_photo else None
+        backdrop = self.kept(options.background_photo).photo if options.background_photo else None
         try:
-            style, subject = options.style(backdrop), copy(chosen_subject(result, options))
+            style, subject = options.style(backdrop), copy(subject_for(result, options))
         except ValueError as error:
             raise LiftError(str(error)) from error
         name = PureWindowsPath(options.name).stem + ending(options.mask, options.format)

@@ -88,6 +88,13 @@ def test_the_picture_limit_is_on_the_canvas_that_is_drawn(lifter):
     assert client.post("/api/cutout?crop=true&margin=0.5&invert=true", content=photo).status_code == 413
 
 
+def test_a_kept_photo_can_be_asked_for_under_another_gate(client):
+    key = client.post("/api/photos", content=PHOTO).json()["id"]
+    refused = client.post(f"/api/photos/{key}/cutout?min_confidence=1")
+    assert refused.status_code == 422 and "confidence 0.99 is under 1;" in refused.json()["detail"]
+    assert client.post(f"/api/photos/{key}/cutout").status_code == 200
+
+
 def test_the_oldest_kept_photo_makes_way(lifter):
     client = client_for(lifter, kept_photos=2)
     keys = [client.post("/api/photos", content=PHOTO).json()["id"] for _ in range(3)]
