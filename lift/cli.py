@@ -15,7 +15,7 @@ from pathlib import Path
 from lift.arguments import parse_arguments
 from lift.devices import DEVICES
 from lift.errors import LiftError
-from lift.jobs import Job, plan
+from lift.jobs import Job, passed_over, plan
 from lift.lifter import Lifter
 from lift.naming import ending
 from lift.runner import Outcome, Runner, Status, default_format
@@ -57,6 +57,8 @@ def lift_files(options: argparse.Namespace) -> int:
         if options.out_file
         else plan(options.inputs, options.out_folder, ending_for)
     )
+    for reason, (first, *others) in passed_over(options.inputs, jobs).items():
+        say(f"passed over {first}{f' and {len(others)} more' if others else ''}: {reason}")
     if not jobs:
         raise LiftError(f"{', '.join(map(str, options.inputs))}: no photos found")
     # A photo to a core keeps every core busy, even while a JPEG is being decoded.

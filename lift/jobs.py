@@ -31,7 +31,7 @@ class Job(NamedTuple):
 def is_photo(path: Path) -> bool:
     if path.suffix.lower() in PHOTO_SUFFIXES:
         return True
-    if path.suffix.lower() in RAW_SUFFIXES or not path.is_file():
+    if path.suffix.lower() in RAW_SUFFIXES or not os.path.isfile(path):
         return False
     try:
         with path.open("rb") as file:
@@ -46,26 +46,47 @@ def is_own_output(path: Path) -> bool:
     return has_output_name(path) and (read_stamp(path) is not None or is_clip(path))
 
 
-def photos_in(folder: Path, with_outputs: bool = False) -> Iterator[Path]:
-    """At any depth, less hidden files and lift's own outputs. A folder that cannot be listed is yielded itself."""
+def files_in(folder: Path) -> Iterator[Path]:
+    """At any depth, less hidden ones. A folder that cannot be listed is yielded itself, to be reported."""
     unreadable: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=unreadable.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from (path for path in paths if is_photo(path) and (with_outputs or not is_own_output(path)))
+        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
     yield from (Path(error.filename) for error in unreadable)
+
+
+def photos_in(folder: Path, with_outputs: bool = False) -> Iterator[Path]:
+    for path in files_in(folder):
+        if os.path.isdir(path) or (is_photo(path) and (with_outputs or not is_own_output(path))):
+            yield path
+
+
+def passed_over(inputs: list[Path], jobs: list[Job]) -> dict[str, list[Path]]:
+    """By reason, the files with no job that a person might expect to have one."""
+    planned = {os.path.abspath(job.source) for job in jobs}
+    folders = [path for path in inputs if os.path.isdir(path)]
+    inside = (path for folder in folders for path in files_in(folder) if os.path.abspath(path) not in planned)
+    named = (path for path in inputs if os.path.abspath(path) not in planned)
+    reasons = {
+        "a video is lifted only when it is named": [
+            path for path in inside if is_clip(path) and not is_own_output(path)
+        ],
+        "what looks like lift's own output is lifted only on its own": list(filter(is_own_output, named)),
+    }
+    return {reason: paths for reason, paths in reasons.items() if paths}
 
 
 def plan(inputs: list[Path], out_folder: Path | None, ending_for: Callable[[Path], str]) -> list[Job]:
     """A job for each photo. Outputs go beside their photos, or mirror them under `out_folder`."""
-    several_folders = sum(path.is_dir() for path in inputs) > 1
+    several_folders = sum(map(os.path.isdir, inputs)) > 1
     places: dict[Path, tuple[Path, Path]] = {}
     for given in inputs:
         if len(inputs) > 1 and is_own_output(given):  # as from `lift *.png`, run twice
             continue
-        for source in photos_in(given) if given.is_dir() else [given]:
-            inner = source.parent.relative_to(given) if given.is_dir() else Path()
-            outer = given.resolve().name if several_folders and given.is_dir() else ""
+        is_folder = os.path.isdir(given)  # Path.is_dir raises on a path that cannot be reached
+        outer = given.resolve().name if several_folders and is_folder else ""
+        for source in photos_in(given) if is_folder else [given]:
+            inner = source.relative_to(given).parent if is_folder else Path()
             place = out_folder / outer / inner if out_folder else source.parent
             places.setdefault(source.parent.resolve() / source.name, (source, place))
 

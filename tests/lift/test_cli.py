@@ -113,3 +113,22 @@ def test_a_format_for_the_other_kind_of_input_is_explained(command, folder):
     write_animation("clip.gif")
     assert "a photo can only be written as .png" in command("subject.jpg", "--format", "gif")[2]
     assert "a clip can only be written as .webp" in command("clip.gif", "--format", "jpg")[2]
+
+
+def test_videos_in_a_folder_are_mentioned_unless_they_are_named(command, folder):
+    Path("empty.jpg").unlink()
+    for name in ("a.mov", "b.mp4", "a-cutout.mov"):
+        Path(name).write_bytes(b"\0\0\0\x14ftypqt  ")
+    status, _, error = command(".")
+    assert status == 0 and "passed over a.mov and 1 more: a video" in error and "1 lifted" in error
+    assert "passed over b.mp4: a video" in command(".", folder / "a.mov")[2]
+
+
+def test_a_named_clip_that_looks_like_an_output_is_mentioned(command, folder):
+    write_animation("ski-mask.gif")
+    assert "passed over ski-mask.gif: what looks like" in command("ski-mask.gif", "subject.jpg")[2]
+
+
+def test_a_path_that_cannot_be_reached_stops_no_batch(command, folder):
+    status, _, error = command("x" * 300, "subject.jpg")
+    assert status == 1 and "1 lifted" in error and "1 failed" in error
