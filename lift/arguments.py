@@ -75,7 +75,12 @@ def build_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("inputs", nargs="+", type=Path, metavar="PHOTO", help="files, folders, or - for standard input")
-    parser.add_argument("-o", "--output", help="a file, a folder, or - (default: NAME-cutout.png beside the photo)")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=typed(values.name),
+        help="a file, a folder, or - (default: NAME-cutout.png beside the photo)",
+    )
     parser.add_argument(
         "--format",
         choices=ALL_FORMATS,
@@ -94,13 +99,15 @@ def settle_output(options: argparse.Namespace) -> None:
     """Split --output into `out_file` and `out_folder`, and take `format` from a file's name."""
     from_stream = STREAM in options.inputs
     output = Path(options.output) if options.output else STREAM if from_stream else None
-    names_folder = output is not None and (output.is_dir() or (options.output or "").endswith(("/", os.sep)))
+    names_folder = output is not None and (os.path.isdir(output) or (options.output or "").endswith(("/", os.sep)))
     suffix = output.suffix.lower().removeprefix(".") if output and not names_folder else ""
     if options.is_batch and (from_stream or output == STREAM or suffix in ALL_FORMATS):
         raise LiftError("several photos need a folder for --output, and cannot use -")
     if from_stream and names_folder:
         raise LiftError("standard input has no name: give --output a file name")
     options.out_file, options.out_folder = (None, output) if names_folder or options.is_batch else (output, None)
+    if options.out_folder and os.path.isfile(options.out_folder):
+        raise LiftError(f"--output needs a folder here, but {options.out_folder} is a file")
     if options.out_file == STREAM:
         if options.json or options.instances or sys.stdout.isatty():
             raise LiftError("an image on standard output needs a pipe or a file, and no --json or --instances")

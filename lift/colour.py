@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageCms
 
 # Code points of ITU-T H.273, with which AVIF, HEIC and video describe their colours.
-PQ, HLG = 16, 18
+SRGB, PQ, HLG = 13, 16, 18
 LINEAR_TO_SRGB = {
     9: np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]),  # BT.2020
     12: np.array([[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0983]]),  # Display P3
@@ -72,7 +72,7 @@ def from_code_points(pixels: np.ndarray, primaries: int, transfer: int) -> np.nd
         light = np.minimum(light, KNEE) + (1 - KNEE) * excess / (excess + 1 - KNEE)
     deep = np.rint(65535 * light).astype(np.uint16)[pixels]
     deep = np.asarray(cv2.transform(deep, LINEAR_TO_SRGB.get(primaries, np.eye(3))), np.uint16)
-    thresholds = 65535 * to_linear((np.arange(255) + 0.5) / 255, transfer=13)
+    thresholds = 65535 * to_linear((np.arange(255) + 0.5) / 255, SRGB)
     return np.asarray(np.searchsorted(thresholds, np.arange(65536)).astype(np.uint8)[deep])
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
+import operator
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 from PIL import ImageColor
 
 from lift.errors import LiftError
@@ -45,6 +45,16 @@ def resolve_backdrop(background: Source | Colour | None) -> Backdrop:
     return read_photo(background)
 
 
+def checked_size(size: tuple[int, int]) -> tuple[int, int]:
+    with suppress(TypeError, ValueError):
+        width, height = map(operator.index, size)
+        if min(width, height) >= 1 and width * height <= MOST_PIXELS:
+            return width, height
+    raise LiftError(
+        f"the size must be a whole width and height, from 1x1 to {MOST_PIXELS // 10**6} megapixels, not {size}"
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Style:
     """The options combine. One Style can serve any number of photos."""
@@ -71,12 +81,8 @@ class Style:
             raise LiftError(f"the margin is a share of the subject's size, from 0 to 2, not {self.margin}")
         if self.margin and not self.is_cropped:
             raise LiftError("a margin needs crop, size or sticker")
-        if self.size is not None and not (
-            np.shape(self.size) == (2,) and min(self.size) >= 1 and math.prod(self.size) <= MOST_PIXELS
-        ):
-            raise LiftError(
-                f"the size must be a width and a height, from 1x1 to {MOST_PIXELS // 10**6} megapixels, not {self.size}"
-            )
+        if self.size is not None:
+            object.__setattr__(self, "size", checked_size(self.size))
         if self.mask and self.background is not None:
             raise LiftError("a mask cannot have a background")
         object.__setattr__(self, "backdrop", resolve_backdrop(self.background))

@@ -39,12 +39,20 @@ def share(text: str) -> float:
 
 
 def fraction(text: str) -> float:
-    if not 0 <= share(text) <= 1:
+    value = share(text)
+    if not 0 <= value <= 1:
         raise ValueError(f"{text} is not from 0 to 1")
-    return share(text)
+    return value
 
 
 def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ValueError(f"{text} is not a whole number of 1 or more")
     return int(text)
+
+
+def name(text: str) -> str:
+    """An unset shell variable must not quietly stand for some other place."""
+    if not text:
+        raise ValueError("wanted a name, not empty text")
+    return text

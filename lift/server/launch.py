@@ -11,7 +11,8 @@ from collections.abc import Sequence
 
 import uvicorn
 
-from lift.arguments import add_model_arguments
+from lift import values
+from lift.arguments import add_model_arguments, typed
 from lift.errors import LiftError
 from lift.lifter import Lifter
 from lift.server.app import create_app
@@ -30,7 +31,12 @@ def listen(host: str, port: int) -> socket.socket:
 
 def launch(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="lift serve", description="A local page and HTTP API for lift.")
-    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+    parser.add_argument(
+        "--host",
+        type=typed(values.name),
+        default="127.0.0.1",
+        help="the address to listen on (default: this machine only)",
+    )
     parser.add_argument("--port", type=int, default=7070, help="0 picks a free one (default: %(default)s)")
     parser.add_argument("--allow-host", action="append", default=[], metavar="NAME", help="another name to answer to")
     parser.add_argument("--no-browser", action="store_true", help="do not open the page")

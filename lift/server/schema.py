@@ -48,6 +48,8 @@ class CutoutOptions(GateOptions):
             raise LiftError("background must be an opaque CSS colour, or blur") from None
 
     def style(self, picture: Photo | None) -> Style:
+        if picture and self.background:
+            raise LiftError("background cannot be combined with background_photo")
         return Style(
             **self.model_dump(include={"mask", "crop", "shadow", "sticker", "invert"}),
             margin=values.share(self.margin),

@@ -132,3 +132,16 @@ def test_a_named_clip_that_looks_like_an_output_is_mentioned(command, folder):
 def test_a_path_that_cannot_be_reached_stops_no_batch(command, folder):
     status, _, error = command("x" * 300, "subject.jpg")
     assert status == 1 and "1 lifted" in error and "1 failed" in error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["subject.jpg", "-o", ""], "empty text"),
+        (["serve", "--host", "", "--model", "missing"], "empty text"),
+        (["subject.jpg", "-o", "empty.jpg/"], "empty.jpg is a file"),
+    ],
+)
+def test_a_place_that_cannot_be_meant_is_wrong_usage(command, folder, arguments, cause):
+    status, _, error = command(*arguments)
+    assert status == 2 and cause in error

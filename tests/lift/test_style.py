@@ -115,3 +115,10 @@ def test_the_command_takes_styles_and_spares_the_background(command, folder):
 @pytest.mark.parametrize("options", [{}, {"invert": True}, {"crop": True}, {"shadow": True}])
 def test_a_mask_is_the_cutouts_alpha(options):
     assert np.array_equal(styled(mask=True, **options), styled(**options)[..., 3:])
+
+
+def test_a_size_is_two_whole_numbers():
+    assert styled(size=np.array([80, 60])).shape == (60, 80, 4)
+    for size in ((80.5, 60), ("80", "60"), 80, (80, 60, 3)):
+        with pytest.raises(LiftError, match="whole width and height"):
+            Style(size=size)

@@ -95,6 +95,12 @@ def test_a_kept_photo_can_be_asked_for_under_another_gate(client):
     assert client.post(f"/api/photos/{key}/cutout").status_code == 200
 
 
+def test_a_kept_photo_as_the_background(client):
+    query = {"background_photo": client.post("/api/photos", content=GRAVEL).json()["id"]}
+    assert opened(client.post("/api/cutout", params=query, content=PHOTO).content).mode == "RGB"
+    assert client.post("/api/cutout", params={**query, "background": "red"}, content=PHOTO).status_code == 400
+
+
 def test_the_oldest_kept_photo_makes_way(lifter):
     client = client_for(lifter, kept_photos=2)
     keys = [client.post("/api/photos", content=PHOTO).json()["id"] for _ in range(3)]
