@@ -46,32 +46,32 @@ def is_own_output(path: Path) -> bool:
     return has_output_name(path) and (read_stamp(path) is not None or is_clip(path))
 
 
-def files_in(folder: Path) -> Iterator[Path]:
+def files_in(folder: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
     """At any depth, less hidden ones. A folder that cannot be listed is yielded itself, to be reported."""
     unreadable: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=unreadable.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        yield from filter(is_wanted, (Path(parent, name) for name in sorted(names) if not name.startswith(".")))
     yield from (Path(error.filename) for error in unreadable)
 
 
 def photos_in(folder: Path, with_outputs: bool = False) -> Iterator[Path]:
-    for path in files_in(folder):
-        if os.path.isdir(path) or (is_photo(path) and (with_outputs or not is_own_output(path))):
-            yield path
+    return files_in(folder, lambda path: is_photo(path) and (with_outputs or not is_own_output(path)))
 
 
 def passed_over(inputs: list[Path], jobs: list[Job]) -> dict[str, list[Path]]:
     """By reason, the files with no job that a person might expect to have one."""
     planned = {os.path.abspath(job.source) for job in jobs}
-    folders = [path for path in inputs if os.path.isdir(path)]
-    inside = (path for folder in folders for path in files_in(folder) if os.path.abspath(path) not in planned)
-    named = (path for path in inputs if os.path.abspath(path) not in planned)
+
+    def has_no_job(path: Path) -> bool:
+        return os.path.abspath(path) not in planned
+
+    inside = (path for folder in filter(os.path.isdir, inputs) for path in files_in(folder, has_no_job))
+    videos = [path for path in inside if is_clip(path) and not is_own_output(path)]
+    outputs = [path for path in inputs if has_no_job(path) and is_own_output(path)]
     reasons = {
-        "a video is lifted only when it is named": [
-            path for path in inside if is_clip(path) and not is_own_output(path)
-        ],
-        "what looks like lift's own output is lifted only on its own": list(filter(is_own_output, named)),
+        "a video is lifted only when it is named": videos,
+        "what looks like lift's own output is lifted only on its own": outputs,
     }
     return {reason: paths for reason, paths in reasons.items() if paths}
 

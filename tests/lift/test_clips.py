@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from lift import LiftError, NoSubjectError, Style, writing
+from lift import LiftError, NoSubjectError, Style, clip_writing, writing
 from lift.clip_reading import read_clip
 from models.metrics import iou
 from tests.support import SAMPLES, difference, quadrants, with_balls
