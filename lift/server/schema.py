@@ -11,6 +11,7 @@ from lift.errors import LiftError
 from lift.photo import Box, Photo
 from lift.server.limits import MOST_POINTS
 from lift.style import Colour, Style, parse_colour
+from lift.writing import FORMATS
 
 
 class GateOptions(BaseModel):
@@ -22,7 +23,7 @@ class GateOptions(BaseModel):
 class CutoutOptions(GateOptions):
     """The command's options."""
 
-    format: Literal["png", "webp", "avif", "tiff", "tif", "jpg", "jpeg"] = "png"
+    format: Literal[*FORMATS] = "png"  # type: ignore[valid-type]
     name: str = Field("photo", max_length=255, description="The photo's name, to name the download after")
     instance: int | None = Field(None, ge=1, description="Only this instance, counted from the largest")
     at: list[str] = Field([], max_length=MOST_POINTS, description="X,Y: what is here; repeatable")
@@ -47,6 +48,8 @@ class CutoutOptions(GateOptions):
             raise LiftError("background must be an opaque CSS colour, or blur") from None
 
     def style(self, picture: Photo | None) -> Style:
+        if picture and self.background:
+            raise LiftError("background cannot be combined with background_photo")
         return Style(
             **self.model_dump(include={"mask", "crop", "shadow", "sticker", "invert"}),
             margin=values.share(self.margin),
@@ -55,12 +58,15 @@ class CutoutOptions(GateOptions):
         )
 
 
-class Kept(BaseModel):
-    id: str
+class Summary(BaseModel):
     width: int
     height: int
     found: bool
     confidence: float
+
+
+class Kept(Summary):
+    id: str
 
 
 class InstanceSummary(BaseModel):
@@ -68,11 +74,7 @@ class InstanceSummary(BaseModel):
     score: float
 
 
-class Subjects(BaseModel):
-    width: int
-    height: int
-    found: bool
-    confidence: float
+class Subjects(Summary):
     box: Box | None
     instances: list[InstanceSummary]
 

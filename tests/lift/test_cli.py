@@ -17,6 +17,10 @@ def files(folder):
     return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
 
 
+def write_animation(path):
+    Image.new("RGB", (8, 8), "red").save(path, save_all=True, append_images=[Image.new("RGB", (8, 8))])
+
+
 def test_writes_beside_the_photo_and_reports_json(command, folder):
     status, out, _ = command("subject.jpg", "--json")
     record, image = json.loads(out), Image.open("subject-cutout.png")
@@ -103,3 +107,41 @@ def test_no_two_photos_share_an_output(names):
     sources = {Path("/nowhere", place, stem + suffix) for place, stem, suffix in names}
     jobs = plan(sorted(sources), Path("out"), lambda source: "-cutout.png")
     assert len({str(job.target).casefold() for job in jobs}) == len(sources)
+
+
+def test_a_format_for_the_other_kind_of_input_is_explained(command, folder):
+    write_animation("clip.gif")
+    assert "a photo can only be written as .png" in command("subject.jpg", "--format", "gif")[2]
+    assert "a clip can only be written as .webp" in command("clip.gif", "--format", "jpg")[2]
+
+
+def test_videos_in_a_folder_are_mentioned_unless_they_are_named(command, folder):
+    Path("empty.jpg").unlink()
+    for name in ("a.mov", "b.mp4", "a-cutout.mov"):
+        Path(name).write_bytes(b"\0\0\0\x14ftypqt  ")
+    status, _, error = command(".")
+    assert status == 0 and "passed over a.mov and 1 more: a video" in error and "1 lifted" in error
+    assert "passed over b.mp4: a video" in command(".", folder / "a.mov")[2]
+
+
+def test_a_named_clip_that_looks_like_an_output_is_mentioned(command, folder):
+    write_animation("ski-mask.gif")
+    assert "passed over ski-mask.gif: what looks like" in command("ski-mask.gif", "subject.jpg")[2]
+
+
+def test_a_path_that_cannot_be_reached_stops_no_batch(command, folder):
+    status, _, error = command("x" * 300, "subject.jpg")
+    assert status == 1 and "1 lifted" in error and "1 failed" in error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["subject.jpg", "-o", ""], "empty text"),
+        (["serve", "--host", "", "--model", "missing"], "empty text"),
+        (["subject.jpg", "-o", "empty.jpg/"], "empty.jpg is a file"),
+    ],
+)
+def test_a_place_that_cannot_be_meant_is_wrong_usage(command, folder, arguments, cause):
+    status, _, error = command(*arguments)
+    assert status == 2 and cause in error
