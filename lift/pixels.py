@@ -55,15 +55,18 @@ def rgb_profile(image: Image.Image) -> bytes | None:
     return profile if profile and isinstance(profile, bytes) and colour.transform(profile, None, "RGB") else None
 
 
+def to_8_bits(values: np.ndarray, white: float = 1) -> np.ndarray:
+    """From 0 to `white`, a range that widens to hold every value."""
+    values = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
+    low, high = float(values.min(initial=0)), float(values.max(initial=white))
+    return ((values - low) * (255 / (high - low)) + 0.5).astype(np.uint8)
+
+
 def scale_deep_grey(image: Image.Image) -> Image.Image:
     """Pillow's own conversion clips at 255."""
     values = np.asarray(image)
-    if image.mode.startswith("I;16"):
-        low, high = 0.0, 2.0 ** getattr(image, "tag_v2", {}).get(TIFF_BITS_PER_SAMPLE, (16,))[0] - 1
-    else:
-        values = np.nan_to_num(values, posinf=0, neginf=0)
-        low, high = min(float(values.min()), 0), max(float(values.max()), 1)
-    grey = Image.fromarray(((values.astype(np.float32) - low) * (255 / (high - low)) + 0.5).astype(np.uint8))
+    bits = getattr(image, "tag_v2", {}).get(TIFF_BITS_PER_SAMPLE, (16,))[0]
+    grey = Image.fromarray(to_8_bits(values, 2**bits - 1 if image.mode.startswith("I;16") else 1))
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(values != image.info["transparency"]))
     return grey

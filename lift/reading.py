@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from lift import pixels
+from lift import float_tiff, pixels
 from lift.errors import LiftError, TooLargeError
 from lift.photo import Photo
 
@@ -126,6 +126,9 @@ def from_array(array: np.ndarray) -> Photo:
 
 
 def from_file(file: BinaryIO, threads: int, most_pixels: int, path: Path | None = None) -> Photo:
+    if tags := float_tiff.tags_of(file):
+        check_size(*float_tiff.size_of(tags), most_pixels)
+        return from_image(float_tiff.decode(file, tags), threads, path=path)
     image = open_image(file)
     check_size(*image.size, most_pixels)
     return from_image(image, threads, file, path)

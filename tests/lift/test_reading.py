@@ -1,6 +1,7 @@
 import io
 import struct
 
+import cv2
 import numpy as np
 import pillow_heif
 import png
@@ -66,6 +67,17 @@ def test_a_png_colour_key_is_transparent(depth, grey):
     writer = png.Writer(2, 1, greyscale=grey, bitdepth=depth, transparent=(top // 3,) * channels)
     writer.write(content, [[top // 3] * channels + [top] * channels])
     assert read_photo(content.getvalue()).alpha.tolist() == [[0, 255]]
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_a_floating_point_colour_tiff(channels):
+    bgra = np.dstack([quadrants()[..., ::-1], np.full((48, 64), 51)]).astype(np.float32) / 255
+    content = cv2.imencode(".tiff", bgra[..., :channels], [cv2.IMWRITE_TIFF_COMPRESSION, 1])[1].tobytes()
+    photo = read_photo(content)
+    assert np.array_equal(photo.pixels, quadrants())
+    assert photo.alpha is None if channels == 3 else (photo.alpha == 51).all()
+    with pytest.raises(LiftError, match="over the limit"):
+        read_photo(content, most_pixels=100)
 
 
 def test_hdr_is_tone_mapped():
