@@ -10,26 +10,21 @@ import numpy as np
 from scipy.optimize import minimize
 
 from models.checkpoint import load_checkpoint, save_checkpoint
-from models.data.coco import read_coco
-from models.data.samples import TrainingMix
+from models.data.gate_samples import GateMix
 from models.data.sets import Example, read_layer
 from models.network import LiftNetwork
 from models.train import to_batch, unchanged
 
 # People mostly bring photos that do have a subject, and a wrong refusal costs them more than a poor cutout.
 SUBJECT_PRIOR = 0.9
-LEAST_PERSON = 0.04
 
 
 def held_out_photos(root: Path) -> Iterator[tuple[Example, bool]]:
-    """With whether each has a subject. COCO is harder than DUTS, and the matting network never trains on it."""
-    mix = TrainingMix(root, held_out=True)
-    yield from ((example, True) for example in mix.sets["duts"][::2])
-    yield from ((example, False) for name in mix.empty for example in mix.sets[name])
-    for path in (root / "coco-people").glob("*.json"):
-        for photo in read_coco(path, path.parent, ["person"])[::2]:
-            if photo.matches and sum(each["area"] for each in photo.annotations) > LEAST_PERSON * np.prod(photo.size):
-                yield Example(photo.matches[0], None), True
+    """With whether each has a subject. COCO's crowded scenes are harder than DUTS, and nearer to what users bring."""
+    hard = GateMix(root, held_out=True)
+    yield from ((example, True) for example in hard.mix.sets["duts"][::3])
+    yield from ((Example(photo.matches[0], None), True) for photo in hard.scenes)
+    yield from ((example, False) for name in hard.mix.empty for example in hard.mix.sets[name])
 
 
 def fit_line(logits: np.ndarray, has_subject: np.ndarray) -> tuple[float, float]:

@@ -44,6 +44,11 @@ def edge_loss(alpha: Tensor, truth: Tensor, edge: Tensor) -> Tensor:
     return ((error.abs() * edge).sum(PIXELS) + slope) / (edge.sum(PIXELS) + 100)
 
 
+def deserved_confidence(alpha: Tensor, batch: Batch) -> Tensor:
+    quality = ((soft_iou(alpha, batch.alpha / 255) - POOR_IOU) / (FAIR_IOU - POOR_IOU)).clamp(0, 1)
+    return batch.has_subject * (0.4 + 0.6 * quality)
+
+
 def matting_loss(prediction: Prediction, batch: Batch) -> Tensor:
     logits, truth = prediction.matte.float(), batch.alpha / 255
     alpha = logits.sigmoid()
@@ -57,8 +62,7 @@ def matting_loss(prediction: Prediction, batch: Batch) -> Tensor:
         shrunk = functional.avg_pool2d(divisible, divisible.shape[2] // draft.shape[2])
         per_photo = per_photo + 0.4 * region_loss(draft.float(), shrunk)
 
-    quality = ((soft_iou(alpha.detach(), truth) - POOR_IOU) / (FAIR_IOU - POOR_IOU)).clamp(0, 1)
-    deserved = batch.has_subject * (0.4 + 0.6 * quality)
+    deserved = deserved_confidence(alpha.detach(), batch)
     gate = functional.binary_cross_entropy_with_logits(prediction.subject.float().flatten(), deserved)
     # Frames with no subject teach only the gate: with the gate off, the matte is still the best guess.
     return torch.mean(per_photo * batch.has_subject) + 0.5 * gate

@@ -23,7 +23,7 @@ from models.options import parse_run_options, run_parser
 from models.trainer import Task, Trainer, mixed_precision, move_to
 
 RATE = 4e-3
-HAIRY_SHARE = 0.6
+HAIRY_SHARE, DIM_SHARE = 0.65, 0.3
 BORDER = 4  # patches lack the context that a whole photo has there
 
 
@@ -37,7 +37,7 @@ class EdgeBatch(NamedTuple):
 
 
 def to_batch(patches: Sequence[Patch], rng: Random) -> EdgeBatch:
-    """The patches in one random orientation, with their colour channels in a random order."""
+    """The patches in one random orientation, with their colour channels in a random order, and some dimmed."""
     turns, mirror = int(rng.integers(4)), pick(rng, (1, -1))
 
     def tensor(pictures: list[np.ndarray]) -> Tensor:
@@ -45,11 +45,10 @@ def to_batch(patches: Sequence[Patch], rng: Random) -> EdgeBatch:
         return torch.from_numpy(stacked.copy()).float().permute(0, 3, 1, 2)
 
     photo = tensor([patch.truth.colour for patch in patches])
-    photo = (
-        photo
-        if rng.random() < 0.5
-        else photo[:, rng.permutation(3).tolist()].contiguous(memory_format=torch.channels_last)
-    )
+    if rng.random() < 0.5:
+        photo = photo[:, rng.permutation(3).tolist()].contiguous(memory_format=torch.channels_last)
+    gains = np.where(rng.random(len(patches)) < DIM_SHARE, rng.uniform(0.2, 0.8, len(patches)), 1)
+    photo = photo * torch.tensor(gains, dtype=torch.float32).view(-1, 1, 1, 1)
     truth, coarse = tensor([patch.truth.alpha for patch in patches]), tensor([patch.coarse for patch in patches])
     return EdgeBatch(photo, truth / 255, functional.avg_pool2d(photo, photo.shape[-1] // PATCH), coarse / 255)
 
@@ -69,7 +68,7 @@ def edge_loss(network: EdgeNetwork, batch: EdgeBatch) -> Tensor:
     slope = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
     # The base alone decides which pixels the filter is run on, so it has to be about right by itself.
     base_error = alpha_error(learned.base, functional.avg_pool2d(batch.truth, batch.truth.shape[-1] // PATCH))
-    return 10 * (error.abs().mean() + 0.5 * error.square().mean() + 0.5 * slope + 0.2 * base_error.abs().mean())
+    return 10 * (error.abs().mean() + error.square().mean() + 0.5 * slope + 0.2 * base_error.abs().mean())
 
 
 def validate(network: EdgeNetwork, batches: list[EdgeBatch]) -> dict[str, float]:

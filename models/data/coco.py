@@ -13,6 +13,7 @@ import numpy as np
 from pycocotools import mask as run_lengths
 
 from lift import LiftError
+from models.data.sets import Example, is_held_out
 
 
 class CocoPhoto(NamedTuple):
@@ -68,6 +69,13 @@ def read_coco(path: Path, root: Path, categories: Collection[str] = ()) -> list[
         raise LiftError(f"{path}: not COCO JSON: {error} is missing") from error
     except (ValueError, TypeError, IndexError) as error:
         raise LiftError(f"{path}: not COCO JSON: {error}") from error
+
+
+def coco_photos(root: Path, held_out: bool) -> list[CocoPhoto]:
+    """The annotated photos of every COCO set in the training data, on one side of the split."""
+    listed = (photo for path in sorted(root.glob("coco-*/*.json")) for photo in read_coco(path, path.parent))
+    present = (photo for photo in listed if photo.matches and photo.annotations)
+    return [photo for photo in present if is_held_out(Example(photo.matches[0], None)) == held_out]
 
 
 def annotation_mask(annotation: dict[str, Any], size: tuple[int, int]) -> np.ndarray:

@@ -18,7 +18,7 @@ from models.trainer import mixed_precision
 PATCH = 80
 PATCHES_PER_SCENE = 14
 # Of scenes: real photos from each of these sets. The rest are composites.
-REAL_SHARES = {"duts": 0.06, "soft-portraits": 0.1}
+REAL_SHARES = {"duts": 0.04, "soft-portraits": 0.1}
 BLUNT_SHARE = 0.55
 # Where the matting network chose another subject, there is no edge to mend.
 LEAST_IOU = 0.8
@@ -74,7 +74,7 @@ def scene_patches(rng: Random, mix: TrainingMix, network: LiftNetwork) -> list[P
     patches = []
     for index in rng.integers(len(rows), size=min(PATCHES_PER_SCENE, len(rows) // 600 + 1)):
         top, left = np.clip(
-            np.array([rows[index], columns[index]]) - rng.integers(12, PATCH - 12, 2), 0, working - PATCH
+            np.array([rows[index], columns[index]]) - rng.integers(4, PATCH - 4, 2), 0, working - PATCH
         )
         window = np.s_[factor * top : factor * (top + PATCH), factor * left : factor * (left + PATCH)]
         small = np.s_[top : top + PATCH, left : left + PATCH]

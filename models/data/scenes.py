@@ -11,7 +11,7 @@ import numpy as np
 
 from lift.contract import SIZE
 from models.data import backdrops, camera
-from models.data.coco import annotation_mask, read_coco
+from models.data.coco import annotation_mask, coco_photos
 from models.data.compose import arrange, cut_out
 from models.data.layer import Layer, Random, cut_sides, label_map, pick, pick_weighted
 from models.data.samples import TrainingMix
@@ -46,9 +46,7 @@ def reframed(rng: Random, scene: Scene) -> Scene:
 class SceneMix:
     def __init__(self, root: Path, held_out: bool = False) -> None:
         self.mix = TrainingMix(root, held_out, hairy_share=0.1)
-        listed = [photo for path in sorted(root.glob("coco-*/*.json")) for photo in read_coco(path, path.parent)]
-        present = (photo for photo in listed if photo.matches and photo.annotations)
-        self.coco = [photo for photo in present if is_held_out(Example(photo.matches[0], None)) == held_out]
+        self.coco = coco_photos(root, held_out)
         self.objects = [example for example in list_examples(root / "coco-objects") if is_held_out(example) == held_out]
 
     def __call__(self, rng: Random) -> Scene:

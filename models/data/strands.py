@@ -71,8 +71,11 @@ def grow_hair(rng: Random, layer: Layer) -> Layer:
 
     shade_rgb = cv2.cvtColor(cv2.GaussianBlur(shade, (3, 3), 0.6), cv2.COLOR_GRAY2RGB)
     colour = cv2.multiply(colour, shade_rgb, scale=1 / 128)
+    if rng.random() < 0.35:  # light shines through the tips
+        glow = cv2.cvtColor(~cv2.blur(alpha, (margin, margin)), cv2.COLOR_GRAY2RGB)
+        colour = cv2.addWeighted(colour, 1, glow, rng.uniform(0.05, 0.3), 0)
     hair = resize(cover, width, height)
-    if rng.random() < 0.45:  # fur too fine to resolve, or a little out of focus
-        softness = log_uniform(rng, 0.5, 2)
+    if rng.random() < 0.55:  # fur too fine to resolve, or a little out of focus
+        softness = log_uniform(rng, 0.5, 3.5)
         hair, alpha = cv2.GaussianBlur(hair, (0, 0), softness), cv2.GaussianBlur(alpha, (0, 0), softness)
     return Layer(colour, union(alpha, hair))
