@@ -32,7 +32,7 @@ def stage_seconds(lifter: lift.Lifter, path: Path) -> dict[str, float]:
         raise ValueError(f"{path}: the benchmark needs a photo with a subject")
     matte = apply_guide(photo, guide, pipeline.threads)
     marks["filter, colours"] = time.perf_counter()
-    encode_png(picture.of_cutout(photo, matte), pipeline.threads)
+    list(encode_png(picture.of_cutout(photo, matte), pipeline.threads))
     marks["PNG"] = time.perf_counter()
     return dict(zip(list(marks)[1:], np.diff(list(marks.values())), strict=True))
 

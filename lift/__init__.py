@@ -1,9 +1,32 @@
 """Take the subject out of a photo, on your own device."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from lift.errors import LiftError, NoSubjectError
-from lift.lifter import Lifter, lift
-from lift.result import Instance, Result
-from lift.style import Style
-from lift.tracking import Frame
 
 __all__ = ["Frame", "Instance", "LiftError", "Lifter", "NoSubjectError", "Result", "Style", "lift"]
+
+if TYPE_CHECKING:
+    from lift.lifter import Lifter, lift
+    from lift.result import Instance, Result
+    from lift.style import Style
+    from lift.tracking import Frame
+else:
+    _HOMES = {
+        "Frame": "tracking",
+        "Instance": "result",
+        "Lifter": "lifter",
+        "Result": "result",
+        "Style": "style",
+        "lift": "lifter",
+    }
+
+    def __getattr__(name: str) -> object:
+        """Imported on first use, so that the command can set NumPy up before it loads."""
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lift' has no attribute {name!r}")
+        return getattr(import_module(f"lift.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

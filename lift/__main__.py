@@ -1,3 +1,15 @@
-from lift.cli import main
+"""Start the `lift` command."""
 
-main()
+import os
+
+
+def main() -> None:
+    # NumPy and OpenCV each start BLAS threads that lift never uses, and whose spinning delays the first photo.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from lift import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from lift import colour
-from lift.photo import Box, Photo, Pyramid
+from lift.photo import Box, Photo, Pyramid, bounding_box
 from lift.strips import map_strips
 from lift.upsample import Matte
 
@@ -49,9 +49,12 @@ def of_array(pixels: np.ndarray, profile: bytes | None = None) -> Picture:
 
 def with_alpha(rgb: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """RGBA in which nothing is left under alpha 0."""
-    rgba = cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
-    cv2.insertChannel(alpha, rgba, 3)
-    return cv2.copyTo(rgba, alpha)
+    rgba = np.zeros((*alpha.shape, 4), np.uint8)
+    if box := bounding_box(alpha):
+        part = cv2.cvtColor(rgb[box.slices], cv2.COLOR_RGB2RGBA)
+        cv2.insertChannel(alpha[box.slices], part, 3)
+        cv2.copyTo(part, alpha[box.slices], rgba[box.slices])
+    return rgba
 
 
 def of_cutout(photo: Photo, matte: Matte) -> Picture:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from isal import isal_zlib
 
 from lift.picture import Picture
 from lift.stamp import NAME
-from lift.strips import map_strips
+from lift.strips import each_strip
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOUR_TYPES = {1: 0, 3: 2, 4: 6}
@@ -45,29 +46,26 @@ def deflate_rows(pixels: np.ndarray) -> Deflated:
     return Deflated(chunk(b"IDAT", data), isal_zlib.adler32(filtered.data), filtered.size)
 
 
-def joint_adler(strips: list[Deflated]) -> int:
-    """The Adler-32 of all the strips' bytes, from each strip's own (RFC 1950)."""
-    low, high = 1, 0
-    for strip in strips:
-        high = (high + (strip.adler >> 16) + strip.length * (low - 1)) % ADLER_MODULUS
-        low = (low + (strip.adler & 0xFFFF) - 1) % ADLER_MODULUS
-    return high << 16 | low
+def adler_after(adler: int, strip: Deflated) -> int:
+    """The Adler-32 of earlier bytes and then the strip's, from each one's own (RFC 1950)."""
+    high, low = divmod(adler, 0x10000)
+    high = (high + (strip.adler >> 16) + strip.length * (low - 1)) % ADLER_MODULUS
+    return high << 16 | (low + (strip.adler & 0xFFFF) - 1) % ADLER_MODULUS
 
 
-def encode_png(picture: Picture, threads: int, software: str = NAME) -> list[bytes]:
-    """The file, in pieces."""
-    strips = map_strips(
-        lambda top, bottom: deflate_rows(picture.rows(top, bottom)), picture.height, picture.width, threads
+def encode_png(picture: Picture, threads: int, software: str = NAME) -> Iterator[bytes]:
+    """The file in pieces, so that one can be written while the next are deflated."""
+    yield SIGNATURE
+    yield chunk(
+        b"IHDR", struct.pack(">IIBBBBB", picture.width, picture.height, 8, COLOUR_TYPES[picture.channels], 0, 0, 0)
     )
-    header = struct.pack(">IIBBBBB", picture.width, picture.height, 8, COLOUR_TYPES[picture.channels], 0, 0, 0)
-    profile = [chunk(b"iCCP", b"ICC profile\0\0" + isal_zlib.compress(picture.profile))] if picture.profile else []
-    return [
-        SIGNATURE,
-        chunk(b"IHDR", header),
-        chunk(b"tEXt", b"Software\0" + software.encode()),
-        *profile,
-        chunk(b"IDAT", ZLIB_HEADER),
-        *[strip.chunk for strip in strips],
-        chunk(b"IDAT", LAST_DEFLATE_BLOCK + struct.pack(">I", joint_adler(strips))),
-        chunk(b"IEND", b""),
-    ]
+    yield chunk(b"tEXt", b"Software\0" + software.encode())
+    if picture.profile:
+        yield chunk(b"iCCP", b"ICC profile\0\0" + isal_zlib.compress(picture.profile))
+    yield chunk(b"IDAT", ZLIB_HEADER)
+    adler = 1
+    for strip in each_strip(lambda *rows: deflate_rows(picture.rows(*rows)), picture.height, picture.width, threads):
+        adler = adler_after(adler, strip)
+        yield strip.chunk
+    yield chunk(b"IDAT", LAST_DEFLATE_BLOCK + struct.pack(">I", adler))
+    yield chunk(b"IEND", b"")

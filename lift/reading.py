@@ -11,8 +11,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
-import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lift import float_tiff, pixels
@@ -98,14 +98,23 @@ def code_points_of(image: Image.Image, file: BinaryIO | None) -> tuple[int, int]
     return struct.unpack_from(">HH", rest) if found else None
 
 
+def plain_jpeg(image: Image.Image, file: BinaryIO) -> np.ndarray | None:
+    """Decoded straight into an array: Pillow and OpenCV both copy, which takes half as long again.
+
+    None for anything but a flawless RGB JPEG. Pillow tells a harmless flaw from damage.
+    """
+    if image.format not in ("JPEG", "MPO") or image.mode != "RGB":
+        return None
+    file.seek(0)
+    try:
+        return np.asarray(simplejpeg.decode_jpeg(file.read()))
+    except ValueError:
+        return None
+
+
 def from_image(image: Image.Image, threads: int, file: BinaryIO | None = None, path: Path | None = None) -> Photo:
     check_size(*image.size)
-    if file is not None and image.format in ("JPEG", "MPO") and image.mode == "RGB":
-        # Copying pixels out of Pillow takes half as long again as decoding them.
-        file.seek(0)
-        rgb = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
-        if rgb is None:
-            raise LiftError("truncated or damaged JPEG")
+    if file is not None and (rgb := plain_jpeg(image, file)) is not None:
         alpha, profile = None, pixels.rgb_profile(image)
     else:
         is_huge = image.width * image.height > (Image.MAX_IMAGE_PIXELS or 0)

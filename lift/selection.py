@@ -24,12 +24,15 @@ def make_prompt(frame: Box, at: Iterable[Point], not_at: Iterable[Point], box: S
     def share(x: float, y: float) -> Point:
         return x / frame.width, y / frame.height
 
-    def point(x: float, y: float) -> Point:
+    def point(given: Point) -> Point:
+        if np.shape(given) != (2,):
+            raise LiftError(f"points come as a list of (x, y) pairs, and {given!r} is not a pair")
+        x, y = given
         if not (0 <= x < frame.width and 0 <= y < frame.height):
             raise LiftError(f"the point {x:g},{y:g} is outside the {size} photo")
         return share(x + 0.5, y + 0.5)
 
-    prompt = Prompt(tuple(point(*each) for each in at), tuple(point(*each) for each in not_at))
+    prompt = Prompt(tuple(map(point, at)), tuple(map(point, not_at)))
     if box is None:
         return prompt
     if len(box) != 4 or not (box[0] < box[2] and box[1] < box[3]):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -16,14 +16,21 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_strips(
+def each_strip(
     work: Callable[[int, int], T], height: int, width: int, threads: int, pixels: int = STRIP_PIXELS
-) -> list[T]:
-    """`work(top, bottom)` for each strip of about `pixels`, with the results in order."""
+) -> Iterator[T]:
+    """`work(top, bottom)` for each strip of about `pixels`, with the results in order as they come."""
     rows = max(pixels // width, 1)
     tops = range(0, height, rows)
     bottoms = [min(top + rows, height) for top in tops]
     if threads == 1 or len(tops) == 1:
-        return list(map(work, tops, bottoms))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, tops, bottoms))
+        yield from map(work, tops, bottoms)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            yield from pool.map(work, tops, bottoms)
+
+
+def map_strips(
+    work: Callable[[int, int], T], height: int, width: int, threads: int, pixels: int = STRIP_PIXELS
+) -> list[T]:
+    return list(each_strip(work, height, width, threads, pixels))

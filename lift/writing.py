@@ -77,7 +77,7 @@ def format_of(path: Path, known: Iterable[str] = FORMATS) -> str:
     return name
 
 
-def encode(picture: Picture, format_name: str, threads: int, stamp: str = NAME) -> list[bytes]:
+def encode(picture: Picture, format_name: str, threads: int, stamp: str = NAME) -> Iterable[bytes]:
     """The file's content, in pieces."""
     if format_name not in FORMATS:
         raise LiftError(f"unknown format {format_name!r}: choose {', '.join(FORMATS)}")

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps, PngImagePlugin
 from lift import LiftError, colour
 from lift.png import SIGNATURE, chunk
 from lift.reading import read_photo
-from tests.support import difference, encoded, quadrants, swapped_profile
+from tests.support import SAMPLES, difference, encoded, quadrants, swapped_profile
 
 pillow_heif.register_heif_opener()
 FORMATS = ["JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "GIF"]
@@ -140,3 +140,9 @@ def test_pillows_own_lower_limit_does_not_apply(format, monkeypatch):
     content = encoded(quadrants(), format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     assert np.array_equal(read_photo(content).pixels, quadrants())
+
+
+def test_a_jpeg_with_a_harmless_flaw_reads_like_a_clean_one():
+    clean = (SAMPLES / "astronaut.jpg").read_bytes()
+    padded = clean.replace(b"\xff\xda", b"\0\0\xff\xda", 1)
+    assert np.array_equal(read_photo(padded).pixels, read_photo(clean).pixels)

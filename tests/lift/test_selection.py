@@ -69,6 +69,7 @@ def test_touch_works_where_the_gate_found_nothing(lifter, monkeypatch):
     [
         ({"at": [(900, 10)]}, "900,10 is outside the 900x600 photo"),
         ({"at": [(5, 5)], "not_at": [(-1, 5)]}, "outside"),
+        ({"at": (200, 350)}, "list of .x, y. pairs"),
         ({"box": (0, 0, 901, 600)}, "not inside"),
         ({"box": (50, 50, 40, 90)}, "left, top, right, bottom"),
     ],
