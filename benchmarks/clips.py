@@ -19,7 +19,7 @@ from models.data.sets import Example, list_examples, read_layer
 from models.metrics import iou
 from models.tables import Row
 
-TIMED_FRAMES = 12
+TIMED_FRAMES = 30
 
 
 def clip_scores(alphas: Iterable[np.ndarray], frames: list[Example]) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from PIL import Image
 from lift import writing
 from lift.coarse import Coarse
 from lift.compose import compose
+from lift.files import atomic_file
 from lift.photo import Box, Photo, bounding_box
 from lift.picture import Picture
 from lift.pipeline import Pipeline
@@ -58,7 +59,7 @@ class Cutout:
         self._check_found()
         pieces = writing.encode(self._picture(style), format_name, self._pipeline.threads, stamp)
         with (
-            writing.atomic_file(Path(path), overwrite, [self._photo.path, style.picture_path]) as partial,
+            atomic_file(Path(path), overwrite, [self._photo.path, style.picture_path]) as partial,
             partial.open("wb") as file,
         ):
             file.writelines(pieces)

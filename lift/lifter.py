@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from lift.errors import LiftError
+from lift.files import atomic_file
 from lift.model import SHIPPED
 from lift.pipeline import Pipeline
 from lift.prompt import Point
@@ -16,7 +17,7 @@ from lift.result import Result
 from lift.strips import MOST_THREADS, core_count
 from lift.style import PLAIN, Style
 from lift.tracking import Frame, Tracker
-from lift.writing import CLIP_FORMATS, atomic_file, format_of
+from lift.writing import CLIP_FORMATS, format_of
 
 MIN_CONFIDENCE = 0.5
 

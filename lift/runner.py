@@ -15,6 +15,7 @@ from typing import NamedTuple
 from lift.clip_reading import ClipSource, is_clip
 from lift.cutout import Cutout
 from lift.errors import LiftError, NoSubjectError
+from lift.files import check_target, identities
 from lift.jobs import STREAM, Job
 from lift.lifter import Lifter
 from lift.naming import numbered
@@ -22,7 +23,6 @@ from lift.reading import read_photo
 from lift.result import Instance, Result, chosen_subject, under_the_gate
 from lift.stamp import NAME, read_stamp, stamp_for
 from lift.terminal import Progress
-from lift.writing import check_target, identities
 
 Record = dict[str, object]
 STANDARD_INPUT = 0

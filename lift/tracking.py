@@ -12,7 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lift.coarse import Coarse
+from lift.coarse import Coarse, overlap
 from lift.cutout import Cutout
 from lift.decide import without_ghosts, without_specks
 from lift.errors import NoSubjectError
@@ -27,10 +27,13 @@ FLOW_SIZE = 256, 256
 # The window has room to move in. It stays put while it can, because moving it shakes the network's answer.
 ROOM, LEAST_ROOM, MOST_ROOM = 0.35, 0.15, 0.7
 # The carried matte's weight where the frames agree, and the grey levels over which that fades away.
-MEMORY, MISMATCH = 0.65, 14.0
+MEMORY, MISMATCH = 0.6, 7.0
 # How alike in colour a find must be: to go on following it, and to take it for a subject that has returned.
 STILL_ALIKE, ALIKE_AGAIN = 0.5, 0.7
 COLOUR_DRIFT = 0.1
+SURE = 0.5
+PLAINLY_SAME = 0.9  # the IoU with the carried matte over which a fresh one needs no second opinion
+MOST_GROWTH = 3  # a doubtful find this many times the subject's size is the backdrop
 
 
 class Sighting(NamedTuple):
@@ -98,19 +101,31 @@ class Tracker:
         self.flow.setFinestScale(1)
         self.trail: Trail | None = None
         self.colours: np.ndarray | None = None
+        # With the gate off, a first find may be a mere guess. Until one is not, each frame is searched afresh.
+        self.is_sure = at is not None
 
     def __call__(self, photo: Photo) -> Sighting:
-        if self.trail is None or self.trail.photo.frame != photo.frame:
-            self.trail = self._search(photo)
-        self.trail = self.trail and self._follow(photo, self.trail)
-        if self.trail:
-            colours = colours_of(photo, self.trail.subject)
-            known = colours if self.colours is None else self.colours
-            if (alike := likeness(colours, known)) >= STILL_ALIKE:
-                self.colours = known + COLOUR_DRIFT * (colours - known)
-                return Sighting(self.trail.subject, alike)
-        self.trail = None
-        return Sighting(Coarse(np.zeros((1, 1), np.uint8), photo.frame), 0.0)
+        sighting = None
+        if self.trail and self.colours is not None and self.trail.photo.frame == photo.frame:
+            sighting = self._sight(photo, self.trail)
+        if sighting is None and (start := self._search(photo)):
+            sighting = self._sight(photo, start)
+        if sighting is None:
+            self.trail = None
+        return sighting or Sighting(Coarse(np.zeros((1, 1), np.uint8), photo.frame), 0.0)
+
+    def _sight(self, photo: Photo, trail: Trail) -> Sighting | None:
+        self.trail = self._follow(photo, trail)
+        if self.trail is None:
+            return None
+        colours = colours_of(photo, self.trail.subject)
+        known = colours if self.colours is None else self.colours
+        alike = likeness(colours, known)
+        if alike < STILL_ALIKE:
+            return None
+        if self.is_sure:
+            self.colours = known + COLOUR_DRIFT * (colours - known)
+        return Sighting(self.trail.subject, alike)
 
     def _search(self, photo: Photo) -> Trail | None:
         """Look over the whole frame, for the first time or for a subject that was lost."""
@@ -124,6 +139,7 @@ class Tracker:
         elif not matte.any() or (known is None and look.confidence < self.min_confidence):
             return None
         elif known is None:
+            self.is_sure = look.confidence >= SURE or self.min_confidence > 0
             pieces = pieces_of(widened(matte > 20, 7))
             mine = matte * (pieces == np.bincount(pieces[matte > 20]).argmax())
         else:
@@ -156,14 +172,18 @@ class Tracker:
         if not points:
             return None
         strangers = body_of(strangers & ~expected)
+        if not strangers.any() and overlap(look.coarse.matte, expected * np.uint8(255)) > PLAINLY_SAME:
+            return look.coarse.matte
         chosen = self.pipeline.choose(look, Prompt(points, points_across(strangers, 2))).mask
-        if np.count_nonzero(solid & expected) < 0.5 * np.count_nonzero(expected):
-            # The subject does not stand out, or has gone; only the touch network can still see it.
+        if self.at is not None and np.count_nonzero(solid & expected) < 0.5 * np.count_nonzero(expected):
+            # What was touched need not stand out, and then only the touch network can see it.
             return chosen * widened(expected, 31)
         pieces = pieces_of(widened(solid, 5))
         joined = pieces_under(pieces, (chosen > 127) & expected)[pieces]
         vote = solid & joined & (expected | ((chosen > 127) & ~strangers))
-        return snap(look.coarse.matte, (vote if vote.any() else solid & expected) * np.uint8(255))
+        ours = snap(look.coarse.matte, (vote if vote.any() else solid & expected) * np.uint8(255))
+        is_swamped = look.confidence < SURE and np.count_nonzero(ours) > MOST_GROWTH * np.count_nonzero(expected)
+        return None if is_swamped else ours
 
     def _follow(self, photo: Photo, trail: Trail) -> Trail | None:
         window = next_window(photo, trail.subject)

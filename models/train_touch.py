@@ -104,10 +104,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     matting = load_checkpoint(LiftNetwork(), options.matting)
     move_to(matting, options.device)
     scenes = encode_scenes(matting, SceneMix(options.data), options.scenes, options.seed)
-    held_out = encode_scenes(matting, SceneMix(options.data, held_out=True), options.scenes // 30 + 2, seed=0)
+    held_out = encode_scenes(matting, SceneMix(options.data, held_out=True), options.scenes // 20 + 2, seed=0)
     network = load_checkpoint(TouchNetwork(), options.start_from) if options.start_from else TouchNetwork()
     task = touch_task(network, scenes, held_out, options.out / "touch.safetensors", options)
-    Trainer(task, options.out).run(options.minutes, validations=6)
+    Trainer(task, options.out).run(options.minutes, validations=6, from_baseline=bool(options.start_from))
 
 
 if __name__ == "__main__":

@@ -73,9 +73,7 @@ def scene_patches(rng: Random, mix: TrainingMix, network: LiftNetwork) -> list[P
         return []
     patches = []
     for index in rng.integers(len(rows), size=min(PATCHES_PER_SCENE, len(rows) // 600 + 1)):
-        top, left = np.clip(
-            np.array([rows[index], columns[index]]) - rng.integers(4, PATCH - 4, 2), 0, working - PATCH
-        )
+        top, left = np.clip(np.array([rows[index], columns[index]]) - rng.integers(4, PATCH - 4, 2), 0, working - PATCH)
         window = np.s_[factor * top : factor * (top + PATCH), factor * left : factor * (left + PATCH)]
         small = np.s_[top : top + PATCH, left : left + PATCH]
         if cv2.absdiff(coarse[small], truth[small]).mean() < MOST_PATCH_ERROR:

@@ -13,7 +13,7 @@ from lift.contract import SIZE
 from models.data import backdrops, camera
 from models.data.coco import annotation_mask, coco_photos
 from models.data.compose import arrange, cut_out
-from models.data.layer import Layer, Random, cut_sides, label_map, pick, pick_weighted
+from models.data.layer import Layer, Random, cut_sides, label_map, log_uniform, pick, pick_weighted
 from models.data.samples import TrainingMix
 from models.data.sets import Example, is_held_out, list_examples, read_layer
 
@@ -84,7 +84,7 @@ class SceneMix:
         """Two or three things that mostly overlap; sometimes one in front of a real photo's own subject."""
         if rng.random() < 0.45:
             behind = self.salient(rng)
-            front = self.mix.real_foreground(rng, round(rng.uniform(0.3, 0.85) * SIZE))
+            front = self.mix.real_foreground(rng, round(log_uniform(rng, 0.18, 0.85) * SIZE))
             image, (alpha,) = arrange(rng, [front], behind.image)
             return Scene(camera.develop(rng, image), np.where(alpha > 127, np.uint8(255), behind.labels))
         extents = rng.uniform(0.35, 0.85, pick(rng, (2, 2, 3)))

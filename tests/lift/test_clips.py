@@ -139,6 +139,13 @@ def test_the_subject_may_leave_and_return_and_no_stranger_takes_its_place(lifter
     assert found == [True, True, False, False, False, False, True, True]
 
 
+def test_with_the_gate_off_a_guess_does_not_keep_out_the_real_subject(ungated):
+    photo, ball = with_balls(320, 240, [(160, 120, 50, RED)])
+    gravel = np.asarray(Image.open(SAMPLES / "gravel.jpg").convert("RGB").resize((320, 240)))
+    *_, last = ungated.track([gravel, gravel, photo])
+    assert iou(last.alpha, ball) > 0.9
+
+
 def test_failures_leave_no_file(lifter, video, tmp_path, monkeypatch):
     gravel = Image.open(SAMPLES / "gravel.jpg")
     gravel.save(tmp_path / "empty.webp", save_all=True, append_images=[gravel.rotate(90)])

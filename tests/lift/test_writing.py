@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from lift import LiftError, picture, writing
+from lift.files import atomic_file
 from lift.png import encode_png
 from tests.support import difference, encoded, opened, swapped_profile
 
@@ -73,7 +74,7 @@ def test_never_replaces_a_file_unasked_nor_its_input(lifter, folder):
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, failure, raised):
     target = tmp_path / "out.png"
     target.write_text("old")
-    with pytest.raises(raised), writing.atomic_file(target, True, []) as partial:
+    with pytest.raises(raised), atomic_file(target, True, []) as partial:
         partial.write_text("half")
         raise failure
     assert list(tmp_path.iterdir()) == [target] and target.read_text() == "old"

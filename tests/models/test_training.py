@@ -2,23 +2,27 @@ import ast
 import json
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from safetensors.torch import save_file
 from transformers import Dinov2Config, Dinov2Model
 
 from lift import LiftError
 from lift.prompt import Prompt, draw_prompt
-from models import teach, train, train_edges, train_joint, train_touch
+from models import teach, train, train_edges, train_gate, train_joint, train_touch
 from models.calibrate import fit_line
 from models.checkpoint import SHIPPED, load_checkpoint
+from models.data import prepare
 from models.data.compose import compose
-from models.data.layer import Layer
+from models.data.layer import Layer, over
 from models.data.samples import TrainingMix
 from models.data.sets import list_examples, read_layer
+from models.data.soften import soft_alpha
 from models.edge_network import EdgeNetwork
 from models.losses import Batch
 from models.network import LiftNetwork
@@ -109,6 +113,31 @@ def test_only_what_the_teacher_is_sure_of_is_kept(tmp_path, confidence, agreemen
     assert teach.file_photo(tmp_path, SAMPLES / "coffee.jpg", alpha, confidence, agreement) == home
     kept = [read_layer(example).alpha.any() for example in list_examples(tmp_path / home)]
     assert kept == {"taught": [True], "taught-empty": [False], "unsure": []}[home]
+
+
+def test_gate_training_moves_only_the_gate(training_data, tmp_path):
+    train_gate.main([str(training_data), "--out", str(tmp_path), "--photos", "8", "--minutes", "0.002"])
+    trained = torch.load(tmp_path / "state.pt")["network"]
+    saved, shipped = (load_checkpoint(LiftNetwork(), folder / "lift.safetensors") for folder in (tmp_path, SHIPPED))
+    assert not torch.equal(trained["decide.0.weight"], shipped.confidence.decide[0].weight)
+    assert torch.equal(saved.terminal_norm.running_mean, shipped.terminal_norm.running_mean)
+
+
+def test_a_copy_of_a_test_photo_is_kept_out_of_training(tmp_path):
+    checkout = tmp_path / "checkouts" / "imagen" / "imagen"
+    shutil.copytree(SAMPLES, checkout)
+    (tmp_path / "test" / "images").mkdir(parents=True)
+    Image.open(SAMPLES / "coffee.jpg").resize((300, 200)).save(tmp_path / "test" / "images" / "copy.jpg", quality=60)
+    prepare.main([str(tmp_path / "checkouts"), str(tmp_path / "out"), "--tests", str(tmp_path / "test")])
+    assert len(list_examples(tmp_path / "out" / "unlabelled-imagen")) == len(list(checkout.glob("*.jpg"))) - 1
+
+
+def test_softening_recovers_a_soft_edge_from_a_hard_mask():
+    alpha = cv2.GaussianBlur(cv2.circle(np.zeros((400, 400), np.uint8), (200, 200), 120, 255, -1), (0, 0), 1.2)
+    front, back = (np.full((400, 400, 3), colour, np.uint8) for colour in ((200, 60, 20), (40, 90, 220)))
+    hard = (alpha > 127) * np.uint8(255)
+    soft = soft_alpha(Layer(over(Layer(front, alpha), back), hard))
+    assert cv2.absdiff(soft, alpha).mean() < 0.5 * cv2.absdiff(hard, alpha).mean()
 
 
 def test_the_edge_network_trains(training_data, tmp_path):
