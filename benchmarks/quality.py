@@ -20,11 +20,10 @@ from models.sheets import on_backdrop, write_sheet
 from models.tables import Row
 
 WORST_CASES = 8
-FULL_SIZE = 2**31
 
 
 def read_example(example: Example) -> tuple[np.ndarray, np.ndarray]:
-    layer = read_layer(example, FULL_SIZE)
+    layer = read_layer(example, np.inf)
     return layer.colour, layer.alpha / np.float32(255)
 
 

@@ -47,7 +47,7 @@ def grabcut(root: Path) -> Iterator[Case]:
 
 def pedestrians(root: Path) -> Iterator[Case]:
     for example in list_examples(root / "pedestrians"):
-        photo, labels = read_layer(example, longest=2**31)
+        photo, labels = read_layer(example, longest=np.inf)
         yield Case(photo, [labels == number for number in np.unique(labels)[1:]])
 
 

@@ -28,7 +28,7 @@ def doubtful_holes(inside: np.ndarray, matte: np.ndarray, ghost: np.ndarray) -> 
     )
     is_doubtful = (haunted > 0) & (sure < 0.25 * area)
     is_doubtful[[0, outside]] = False
-    return is_doubtful.take(holes)
+    return np.take(is_doubtful, np.asarray(holes, np.intp))
 
 
 def without_ghosts(matte: np.ndarray) -> np.ndarray:

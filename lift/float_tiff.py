@@ -13,7 +13,8 @@ from lift.errors import LiftError
 from lift.pixels import to_8_bits
 
 Tags = tiff.ImageFileDirectory_v2
-FLOAT, RGB, INTERLEAVED, PREMULTIPLIED = 3, 2, 1, (1,)
+FLOAT, RGB, INTERLEAVED, PREMULTIPLIED, NOT_ALPHA = 3, 2, 1, (1,), (0,)
+BRIGHTEST_PERCENTILE = 99  # the sun in an HDR photo would otherwise leave the rest black
 
 
 def tags_of(file: BinaryIO) -> Tags | None:
@@ -38,12 +39,18 @@ def decode(file: BinaryIO, tags: Tags) -> Image.Image:
     # OpenCV would scramble separate planes without complaint.
     if tags.get(tiff.PLANAR_CONFIGURATION, INTERLEAVED) != INTERLEAVED or 16 in tags.get(tiff.BITSPERSAMPLE, ()):
         raise LiftError("a floating-point colour TIFF must have interleaved samples of 32 or 64 bits")
-    stored = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    try:
+        stored = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    except cv2.error as error:
+        raise LiftError(f"this floating-point TIFF cannot be decoded ({error.err})") from error
     if stored is None:
         raise LiftError("truncated or damaged TIFF")
     rgb, alpha = stored[..., 2::-1], stored[..., 3:]
-    if tags.get(tiff.EXTRASAMPLES) == PREMULTIPLIED:
+    if tags.get(tiff.EXTRASAMPLES) == NOT_ALPHA:
+        alpha = alpha[..., :0]
+    elif tags.get(tiff.EXTRASAMPLES) == PREMULTIPLIED:
         rgb = rgb / np.where(alpha > 0, alpha, 1)
-    image = Image.fromarray(np.dstack([to_8_bits(rgb), to_8_bits(alpha)]))
+    white = max(np.nanpercentile(rgb[::4, ::4], BRIGHTEST_PERCENTILE, method="lower"), 1)
+    image = Image.fromarray(np.dstack([to_8_bits(rgb.clip(0, white)), to_8_bits(alpha)]))
     image.info["icc_profile"] = tags.get(tiff.ICCPROFILE)
     return image

@@ -23,7 +23,7 @@ def held_out_photos(root: Path) -> Iterator[tuple[Example, bool]]:
     """With whether each has a subject. COCO's crowded scenes are harder than DUTS, and nearer to what users bring."""
     hard = GateMix(root, held_out=True)
     yield from ((example, True) for example in hard.mix.sets["duts"][::3])
-    yield from ((Example(photo.matches[0], None), True) for photo in hard.scenes)
+    yield from ((photo.example, True) for photo in hard.scenes)
     yield from ((example, False) for name in hard.mix.empty for example in hard.mix.sets[name])
 
 

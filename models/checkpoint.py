@@ -10,6 +10,8 @@ from safetensors.torch import save_file
 from torch import nn
 
 from lift import LiftError
+from models.network import LiftNetwork
+from models.touch_network import TouchNetwork
 
 FORMAT_VERSION = "1"
 SHIPPED = Path(__file__).parent / "weights"
@@ -40,3 +42,9 @@ def load_checkpoint(network: Network, path: Path) -> Network:
         raise LiftError(f"{path}: expected a checkpoint marked {expected}, found {metadata}")
     network.load_state_dict(tensors)
     return network.eval()
+
+
+def load_pair(path: Path | None) -> tuple[LiftNetwork, TouchNetwork]:
+    """A matting network (by default the shipped one), and the touch network that lies beside it."""
+    path = path or SHIPPED / "lift.safetensors"
+    return load_checkpoint(LiftNetwork(), path), load_checkpoint(TouchNetwork(), path.with_name("touch.safetensors"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from typing import Generic, TypeVar
 
@@ -26,6 +26,11 @@ class Numbered(Dataset[BatchType], Generic[BatchType]):
 
     def __getitem__(self, number: int) -> BatchType:
         return self.make(number)
+
+
+def planes(pictures: Sequence[np.ndarray]) -> Tensor:
+    """H×W or H×W×C arrays as one B×C×H×W tensor, channels last in memory."""
+    return torch.from_numpy(np.array([np.atleast_3d(picture) for picture in pictures])).permute(0, 3, 1, 2)
 
 
 def on_device(batch: BatchType, device: torch.device | str) -> BatchType:

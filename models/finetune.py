@@ -14,16 +14,14 @@ from PIL import Image
 
 import lift
 from lift.lifter import MIN_CONFIDENCE
-from models.checkpoint import SHIPPED, load_checkpoint
+from models.checkpoint import load_checkpoint, load_pair
 from models.data.layer import Layer
 from models.data.user_samples import UserMix, split
 from models.data.user_set import Item, read_user_set
 from models.metrics import score, summarise
-from models.network import LiftNetwork
 from models.options import parse_run_options, run_parser
 from models.sheets import on_backdrop, write_sheet
 from models.tables import markdown_table
-from models.touch_network import TouchNetwork
 from models.train import matting_groups, matting_task, unchanged
 from models.train_touch import encode_scenes, touch_task
 from models.trainer import Trainer
@@ -46,11 +44,7 @@ def claim_folder(folder: Path, items: list[Item]) -> None:
 
 
 def tune(training: list[Item], held_out: list[Item], photos: list[Layer], options: argparse.Namespace) -> None:
-    start = options.start_from or SHIPPED / "lift.safetensors"
-    matting, touch = (
-        load_checkpoint(LiftNetwork(), start),
-        load_checkpoint(TouchNetwork(), start.with_name("touch.safetensors")),
-    )
+    matting, touch = load_pair(options.start_from)
     groups = matting_groups(matting, options.rate)
     task = matting_task(matting, groups, UserMix(training), [unchanged(photo) for photo in photos], options)
     Trainer(task, options.out / "matting").run((1 - TOUCH_SHARE) * options.minutes, 8, from_baseline=True)

@@ -1,6 +1,7 @@
 """Train a teacher, and have it label the unlabelled sets: python -m models.teach DATA --out RUN
 
 Photos whose subject it is sure of go to DATA/taught, and those that it is sure have none to DATA/taught-empty.
+Both sets are replaced.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from lift.contract import SIZE
 from lift.decide import decide
 from models.checkpoint import SHIPPED
 from models.data.samples import TAUGHT, TAUGHT_EMPTY, TrainingMix
-from models.data.sets import add_example, list_examples, read_layer
+from models.data.sets import add_example, list_examples, new_set, read_layer
 from models.feed import made_ahead
 from models.losses import soft_iou
 from models.network import LiftNetwork
@@ -35,13 +36,13 @@ SURELY_EMPTY, SURELY_SUBJECT = 0.15, 0.6
 LEAST_AGREEMENT = 0.8
 
 
-def file_photo(root: Path, image: Path, alpha: np.ndarray, confidence: float, agreement: float) -> str:
+def file_photo(homes: dict[str, Path], image: Path, alpha: np.ndarray, confidence: float, agreement: float) -> str:
     """Add the photo to the set that it belongs in, and name that."""
     if confidence < SURELY_EMPTY:
-        add_example(root / TAUGHT_EMPTY, image, None)
+        add_example(homes[TAUGHT_EMPTY], image, None)
         return TAUGHT_EMPTY
     if confidence > SURELY_SUBJECT and agreement > LEAST_AGREEMENT and (matte := decide(alpha)).any():
-        add_example(root / TAUGHT, image, matte)
+        add_example(homes[TAUGHT], image, matte)
         return TAUGHT
     return "unsure"
 
@@ -56,7 +57,12 @@ def label(teacher: LiftNetwork, options: argparse.Namespace) -> Counter[str]:
     )
     teacher.eval()
     filed = []
-    with ThreadPoolExecutor() as pool:
+    with (
+        new_set(options.data / TAUGHT) as taught,
+        new_set(options.data / TAUGHT_EMPTY) as empty,
+        ThreadPoolExecutor() as pool,
+    ):
+        homes = {TAUGHT: taught, TAUGHT_EMPTY: empty}
         for group, batch in zip(tqdm(groups, desc="labelling", mininterval=5), batches, strict=True):
             with mixed_precision(batch.image.device):
                 prediction = teacher(torch.cat([batch.image, batch.image.flip(3)]))
@@ -64,8 +70,8 @@ def label(teacher: LiftNetwork, options: argparse.Namespace) -> Counter[str]:
             alphas = ((straight + mirrored.flip(3)) / 2)[:, 0].cpu().numpy()
             confidences = prediction.subject.float().view(2, -1).mean(0).sigmoid().tolist()
             verdicts = zip(group, alphas, confidences, soft_iou(straight, mirrored.flip(3)).tolist(), strict=True)
-            filed += [pool.submit(file_photo, options.data, each.image, *verdict) for each, *verdict in verdicts]
-    return Counter(each.result() for each in filed)
+            filed += [pool.submit(file_photo, homes, each.image, *verdict) for each, *verdict in verdicts]
+        return Counter(each.result() for each in filed)
 
 
 def train_teacher(options: argparse.Namespace) -> Teacher:

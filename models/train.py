@@ -16,18 +16,13 @@ from models.checkpoint import load_checkpoint, save_checkpoint
 from models.data.layer import Layer, resize
 from models.data.samples import Sample, Sampler, TrainingMix
 from models.data.sets import read_layer
-from models.feed import on_device, seeded_feed
+from models.feed import on_device, planes, seeded_feed
 from models.losses import PIXELS, Batch, matting_loss, soft_iou
 from models.network import LiftNetwork
 from models.options import parse_run_options, run_parser
 from models.trainer import Task, Trainer, mixed_precision, move_to
 
 ENCODER_RATE, DECODER_RATE = 2.5e-4, 2.5e-3
-
-
-def planes(pictures: Sequence[np.ndarray]) -> Tensor:
-    """H×W or H×W×C arrays as one B×C×H×W tensor, channels last in memory."""
-    return torch.from_numpy(np.array([np.atleast_3d(picture) for picture in pictures])).permute(0, 3, 1, 2)
 
 
 def to_batch(samples: Sequence[Sample]) -> Batch:

@@ -17,7 +17,7 @@ from torch.nn import functional
 from tqdm import trange
 
 from lift.contract import SIZE
-from models.checkpoint import SHIPPED, load_checkpoint, save_checkpoint
+from models.checkpoint import load_pair, save_checkpoint
 from models.data.gate_samples import GateMix
 from models.data.layer import Random
 from models.data.samples import Sample
@@ -28,7 +28,7 @@ from models.options import parse_run_options, run_parser
 from models.train import to_batch
 from models.trainer import Task, Trainer, mixed_precision, move_to
 
-RATE = 1e-3
+RATE, DROPOUT = 1e-3, 0.25
 
 
 class Evidence(NamedTuple):
@@ -40,10 +40,12 @@ class Evidence(NamedTuple):
 
 
 @torch.no_grad()
-def gather(network: LiftNetwork, draw: Callable[[Random, int], Sample], count: int, device: str) -> Evidence:
-    rng, parts = np.random.default_rng(0), []
+def gather(
+    network: LiftNetwork, draw: Callable[[Random, int], Sample], count: int, options: argparse.Namespace
+) -> Evidence:
+    rng, parts = np.random.default_rng(options.seed), []
     for _ in trange(0, count, 4, desc="photos", mininterval=5):
-        batch = on_device(to_batch([draw(rng, SIZE) for _ in range(4)]), device)
+        batch = on_device(to_batch([draw(rng, SIZE) for _ in range(4)]), options.device)
         with mixed_precision(batch.image.device):
             prediction, (terminal, *_) = network.with_features(batch.image)
         deserved = deserved_confidence(prediction.matte.float().sigmoid(), batch)
@@ -52,13 +54,14 @@ def gather(network: LiftNetwork, draw: Callable[[Random, int], Sample], count: i
 
 
 def gate_task(network: LiftNetwork, root: Path, options: argparse.Namespace) -> Task[Evidence]:
-    training = gather(network, GateMix(root), options.photos, options.device)
-    held_out = gather(network, GateMix(root, held_out=True), options.photos // 8 + 1, options.device)
+    training = gather(network, GateMix(root), options.photos, options)
+    held_out = gather(network, GateMix(root, held_out=True), options.photos // 8 + 1, options)
 
     def draw(rng: Random) -> Evidence:
         chosen = torch.from_numpy(rng.integers(len(training.deserved), size=options.batch))
         terminal, draft, deserved = (each[chosen] for each in training)
-        return Evidence(functional.dropout2d(terminal, 0.25), draft, deserved)
+        kept = torch.from_numpy(rng.random((*terminal.shape[:2], 1, 1)) > DROPOUT)
+        return Evidence(terminal * kept / (1 - DROPOUT), draft, deserved)
 
     def logits(batch: Evidence) -> Tensor:
         return network.confidence(batch.terminal, batch.draft).flatten()
@@ -82,9 +85,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = run_parser("Train the confidence branch alone.", minutes=0.5, batch=64)
     parser.add_argument("--photos", type=int, default=7000, help="how many to hold in memory, at 0.1 MB each")
     options = parse_run_options(parser, arguments)
-    network = load_checkpoint(LiftNetwork(), options.start_from or SHIPPED / "lift.safetensors")
+    network, touch = load_pair(options.start_from)
     move_to(network, options.device)
     Trainer(gate_task(network, options.data, options), options.out).run(options.minutes, 6, from_baseline=True)
+    save_checkpoint(touch, options.out / "touch.safetensors")  # the encoder is as it was
 
 
 if __name__ == "__main__":

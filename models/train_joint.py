@@ -16,17 +16,17 @@ from torch import Tensor, nn
 
 from lift.contract import SIZE
 from lift.prompt import ACROSS_MAP
-from models.checkpoint import SHIPPED, load_checkpoint, save_checkpoint
+from models.checkpoint import load_pair, save_checkpoint
 from models.data.layer import Random
 from models.data.samples import TrainingMix
 from models.data.scenes import SceneMix
 from models.data.touches import Encoded, Touch, draw_touch, imagined_matte, things_in
-from models.feed import seeded_feed
+from models.feed import planes, seeded_feed
 from models.losses import Batch, matting_loss
 from models.network import LiftNetwork
 from models.options import parse_run_options, run_parser
 from models.touch_network import TouchNetwork
-from models.train import ENCODER_RATE, held_out_samples, matting_groups, planes, to_batch, validate
+from models.train import ENCODER_RATE, held_out_samples, matting_groups, to_batch, validate
 from models.train_touch import TouchBatch, touch_loss
 from models.trainer import Task, Trainer, mixed_precision, move_to
 
@@ -91,9 +91,7 @@ def joint_loss(matting: LiftNetwork, touch: TouchNetwork, batch: JointBatch) -> 
 
 
 def joint_task(options: argparse.Namespace) -> Task[JointBatch]:
-    start = options.start_from or SHIPPED / "lift.safetensors"
-    matting = load_checkpoint(LiftNetwork(), start)
-    touch = load_checkpoint(TouchNetwork(), start.with_name("touch.safetensors"))
+    matting, touch = load_pair(options.start_from)
     both = nn.ModuleList([matting, touch])
     move_to(both, options.device)
     samples, scenes, held_out = TrainingMix(options.data), SceneMix(options.data), held_out_samples(options.data)
@@ -122,7 +120,7 @@ def joint_task(options: argparse.Namespace) -> Task[JointBatch]:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = run_parser("Train the matting and touch networks together.", minutes=20, batch=48)
     options = parse_run_options(parser, arguments)
-    Trainer(joint_task(options), options.out).run(options.minutes, validations=6)
+    Trainer(joint_task(options), options.out).run(options.minutes, validations=6, from_baseline=True)
 
 
 if __name__ == "__main__":

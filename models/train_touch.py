@@ -17,12 +17,11 @@ from models.checkpoint import SHIPPED, load_checkpoint, save_checkpoint
 from models.data.layer import Random, pick
 from models.data.scenes import Scene, SceneMix
 from models.data.touches import Encoded, Touch, draw_touch, encode
-from models.feed import on_device, seeded_feed
+from models.feed import on_device, planes, seeded_feed
 from models.losses import region_loss, soft_iou
 from models.network import LiftNetwork
 from models.options import parse_run_options, run_parser
 from models.touch_network import Choices, TouchNetwork
-from models.train import planes
 from models.trainer import Task, Trainer, mixed_precision, move_to
 
 RATE = 2.5e-3

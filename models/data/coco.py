@@ -24,6 +24,10 @@ class CocoPhoto(NamedTuple):
     size: tuple[int, int]
     annotations: list[dict[str, Any]]
 
+    @property
+    def example(self) -> Example:
+        return Example(self.matches[0], None)
+
 
 def best_matches(name: str, files: dict[str, list[Path]], beside: Path) -> list[Path]:
     """Tools write paths from their own machines, so take the files whose paths end most like it."""
@@ -75,7 +79,7 @@ def coco_photos(root: Path, held_out: bool) -> list[CocoPhoto]:
     """The annotated photos of every COCO set in the training data, on one side of the split."""
     listed = (photo for path in sorted(root.glob("coco-*/*.json")) for photo in read_coco(path, path.parent))
     present = (photo for photo in listed if photo.matches and photo.annotations)
-    return [photo for photo in present if is_held_out(Example(photo.matches[0], None)) == held_out]
+    return [photo for photo in present if is_held_out(photo.example) == held_out]
 
 
 def annotation_mask(annotation: dict[str, Any], size: tuple[int, int]) -> np.ndarray:

@@ -12,6 +12,7 @@ from lift.decide import decide
 from lift.upsample import UNDECIDED, trimap
 from models.data.layer import Layer, Random, log_uniform, pick, pick_weighted, resize, wobbled
 from models.data.samples import TrainingMix, real_sample
+from models.feed import planes
 from models.network import LiftNetwork
 from models.trainer import mixed_precision
 
@@ -34,7 +35,7 @@ class Patch(NamedTuple):
 
 def coarse_matte(network: LiftNetwork, image: np.ndarray, size: int) -> np.ndarray:
     device = next(network.parameters()).device
-    batch = torch.from_numpy(resize(image, size, size)[None]).to(device).float().permute(0, 3, 1, 2)
+    batch = planes([resize(image, size, size)]).to(device)
     with torch.no_grad(), mixed_precision(device):
         return decide(network(batch).matte.float().sigmoid()[0, 0].cpu().numpy())
 

@@ -11,7 +11,7 @@ from models.data.coco import annotation_mask, coco_photos
 from models.data.compose import compose
 from models.data.layer import Layer, Random, log_uniform, pick, pick_weighted
 from models.data.samples import TAUGHT_EMPTY, Sample, TrainingMix, real_sample
-from models.data.sets import Example, read_layer
+from models.data.sets import read_layer
 
 # COCO's numbers for people, vehicles and animals: a subject wherever they are, unlike a room's furniture.
 ACTORS = {*range(1, 10), *range(16, 26)}
@@ -52,4 +52,4 @@ class GateMix:
     def busy(self, rng: Random, size: int) -> Sample:
         photo = pick(rng, self.scenes)
         actors = np.max([annotation_mask(each, photo.size) for each in photo.annotations], axis=0)
-        return real_sample(rng, Layer(read_layer(Example(photo.matches[0], None)).colour, actors), size)
+        return real_sample(rng, Layer(read_layer(photo.example).colour, actors), size)

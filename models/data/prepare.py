@@ -13,19 +13,20 @@ import numpy as np
 from PIL import Image
 from scipy.io import loadmat
 
-from models.data.sets import Example, add_example, read_layer, read_pixels
+from models.data.sets import Example, add_example, list_examples, read_layer, read_pixels
 from models.data.sources import SOURCES, Source
 
 # The correlation of two thumbnails over which they count as one photo.
 SAME_PHOTO = 0.96
+THUMBNAIL = 24
 UNLABELLED_SIDE, LEAST_SIDE = 512, 220
 
 
 def thumbnail(photo: Path) -> np.ndarray:
     """A unit vector that resizing, re-exposing and JPEG hardly change."""
     grey = read_pixels(photo, cv2.IMREAD_REDUCED_GRAYSCALE_4)
-    small = cv2.resize(grey, (24, 24), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
-    return (small - small.mean()) / (24 * small.std() + 1e-3)
+    small = cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
+    return (small - small.mean()) / (THUMBNAIL * small.std() + 1e-3)
 
 
 def read_mask(path: Path) -> np.ndarray:
@@ -39,7 +40,6 @@ def add_unlabelled(folder: Path, photo: Path) -> None:
     """Named by content, because these sets repeat both names and photos."""
     colour = read_layer(Example(photo, None), UNLABELLED_SIDE).colour
     if max(colour.shape) >= LEAST_SIDE:
-        (folder / "images").mkdir(parents=True, exist_ok=True)
         name = hashlib.sha256(colour.tobytes()).hexdigest()[:16]
         Image.fromarray(colour).save(folder / "images" / f"{name}.jpg", quality=80, optimize=True)
 
@@ -64,16 +64,18 @@ def lay_out(source: Source, checkout: Path, out: Path, test_thumbnails: np.ndarr
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkouts", type=Path, help="holds a folder named after each repository")
-    parser.add_argument("out", type=Path, help="sets that are already here are left as they are")
+    parser.add_argument("out", type=Path)
     parser.add_argument("--tests", type=Path, nargs="*", default=[], help="test sets, whose photos to keep out")
     options = parser.parse_args(arguments)
-    tests = [thumbnail(photo) for folder in options.tests for photo in (folder / "images").rglob("*.*")]
+    if missing := [folder for folder in options.tests if not list_examples(folder)]:
+        parser.error(f"{missing[0]}: no photos under images/")
+    tests = [thumbnail(example.image) for folder in options.tests for example in list_examples(folder)]
     for name, source in SOURCES.items():
         checkout, out = options.checkouts / Path(source.repository).name, options.out / name
-        if not out.exists() and checkout.is_dir():
-            lay_out(source, checkout, out, np.reshape(np.float32(tests), (-1, 24 * 24)))
-        if out.exists():
-            print(f"{name}: {len(list((out / 'images').iterdir()))} photos")
+        if checkout.is_dir():
+            (out / "images").mkdir(parents=True, exist_ok=True)
+            lay_out(source, checkout, out, np.array(tests, np.float32).reshape(-1, THUMBNAIL**2))
+            print(f"{name}: {len(list_examples(out))} photos")
         else:
             print(f"{name}: needs github.com/{source.repository} at {source.commit}, checked out as {checkout}")
 

@@ -15,7 +15,7 @@ from models.data.coco import annotation_mask, coco_photos
 from models.data.compose import arrange, cut_out
 from models.data.layer import Layer, Random, cut_sides, label_map, log_uniform, pick, pick_weighted
 from models.data.samples import TrainingMix
-from models.data.sets import Example, is_held_out, list_examples, read_layer
+from models.data.sets import is_held_out, list_examples, read_layer
 
 # A separate piece smaller than this share of the largest is a part of something, not a thing.
 LEAST_PIECE = 0.15
@@ -71,7 +71,7 @@ class SceneMix:
         photo = pick(rng, self.coco)
         things = [each for each in photo.annotations if not each["iscrowd"]]
         labels = label_map([np.zeros(photo.size[::-1]), *[annotation_mask(each, photo.size) for each in things]])
-        return reframed(rng, Scene(read_layer(Example(photo.matches[0], None)).colour, labels))
+        return reframed(rng, Scene(read_layer(photo.example).colour, labels))
 
     def composed(self, rng: Random, foregrounds: list[Layer], spread: float) -> Scene:
         backdrop = backdrops.studio(rng, SIZE) if rng.random() < 0.15 else self.mix.scenery(rng, SIZE)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import shutil
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,13 +36,13 @@ def is_held_out(example: Example, share: float = VALIDATION_SHARE) -> bool:
 
 
 def read_pixels(path: Path, flags: int) -> np.ndarray:
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags) if path.stat().st_size else None
     if pixels is None:
         raise ValueError(f"{path}: not a readable image")
     return pixels
 
 
-def read_layer(example: Example, longest: int = 1024) -> Layer:
+def read_layer(example: Example, longest: float = 1024) -> Layer:
     """The photo and its mask (zeros where it has none), no more than `longest` pixels on a side."""
     colour = read_pixels(example.image, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
     height, width = colour.shape[:2]
@@ -56,9 +58,19 @@ def read_cutout(example: Example) -> Layer:
     return Layer(cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGB), np.ascontiguousarray(pixels[..., 3]))
 
 
+@contextmanager
+def new_set(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder that replaces `folder` once it is whole."""
+    partial = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    (partial / "images").mkdir(parents=True)
+    yield partial
+    shutil.rmtree(folder, ignore_errors=True)
+    partial.rename(folder)
+
+
 def add_example(folder: Path, image: Path, alpha: np.ndarray | None) -> None:
     """Copy a photo into a set under its own name, which keeps it on its side of the split."""
-    (folder / "images").mkdir(parents=True, exist_ok=True)
     shutil.copy(image, folder / "images")
     if alpha is not None:
         (folder / "masks").mkdir(exist_ok=True)

@@ -16,7 +16,7 @@ from pymatting import estimate_alpha_cf
 from tqdm import tqdm
 
 from models.data.layer import Layer, bleed, to_bytes
-from models.data.sets import add_example, list_examples, read_layer
+from models.data.sets import add_example, list_examples, new_set, read_layer
 
 # As shares of the photo's long side: how far in and out of the mask the true edge may lie.
 INSIDE, OUTSIDE = 0.012, 0.03
@@ -63,9 +63,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     root = parser.parse_args(arguments).data
-    for example in tqdm(list_examples(root / "portraits"), mininterval=5):
-        if (alpha := soft_alpha(read_layer(example))) is not None:
-            add_example(root / "soft-portraits", example.image, alpha)
+    with new_set(root / "soft-portraits") as folder:
+        for example in tqdm(list_examples(root / "portraits"), mininterval=5):
+            if (alpha := soft_alpha(read_layer(example))) is not None:
+                add_example(folder, example.image, alpha)
 
 
 if __name__ == "__main__":

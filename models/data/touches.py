@@ -1,4 +1,4 @@
-"""Simulated touches and boxes on scenes whose features have been worked out once."""
+"""Simulated touches and boxes on scenes."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from lift.photo import bounding_box
 from lift.prompt import Point, Prompt, deepest_point, draw_prompt, shrink_matte
 from models.data.layer import Random, pick_weighted, smooth_noise, to_bytes, wobbled
 from models.data.scenes import Scene
+from models.feed import planes
 from models.network import LiftNetwork
 from models.trainer import mixed_precision
 
@@ -24,7 +25,9 @@ BACKDROP_SHARE = 0.12
 
 
 class Encoded(NamedTuple):
-    """`features` are H×W×C in bfloat16. The main `matte` and the mask of each of the `things` are 80×80 uint8."""
+    """`features` are H×W×C in bfloat16, or left out while the encoder is learning.
+
+    The main `matte` and the mask of each of the `things` are 80×80 uint8."""
 
     features: list[Tensor]
     matte: np.ndarray
@@ -59,7 +62,7 @@ def imagined_matte(rng: Random, things: list[np.ndarray]) -> np.ndarray:
 def encode(network: LiftNetwork, scenes: list[Scene]) -> Iterator[Encoded]:
     """Scenes with nothing to touch are left out."""
     device = next(network.parameters()).device
-    images = torch.from_numpy(np.array([scene.image for scene in scenes])).to(device).float().permute(0, 3, 1, 2)
+    images = planes([scene.image for scene in scenes]).to(device)
     with torch.no_grad(), mixed_precision(device):
         prediction, features = network.with_features(images)
     alphas = prediction.matte.float().sigmoid()[:, 0].cpu().numpy()

@@ -80,6 +80,13 @@ def test_a_floating_point_colour_tiff(channels):
         read_photo(content, most_pixels=100)
 
 
+def test_one_highlight_does_not_darken_a_floating_point_photo():
+    bgr = quadrants()[..., ::-1].astype(np.float32) / 255
+    bgr[0, 0] = 50
+    content = cv2.imencode(".tiff", bgr, [cv2.IMWRITE_TIFF_COMPRESSION, 1])[1].tobytes()
+    assert np.array_equal(read_photo(content).pixels[1:], quadrants()[1:])
+
+
 def test_hdr_is_tone_mapped():
     # In PQ, 0.38 is a mid grey, 0.58 a white page and 0.75 a 1000-nit highlight.
     signal = (255 * np.array([0, 0.38, 0.58, 0.75])).astype(np.uint8).repeat(16)

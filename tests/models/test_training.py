@@ -16,12 +16,12 @@ from lift import LiftError
 from lift.prompt import Prompt, draw_prompt
 from models import teach, train, train_edges, train_gate, train_joint, train_touch
 from models.calibrate import fit_line
-from models.checkpoint import SHIPPED, load_checkpoint
+from models.checkpoint import SHIPPED, load_checkpoint, load_pair
 from models.data import prepare
 from models.data.compose import compose
 from models.data.layer import Layer, over
 from models.data.samples import TrainingMix
-from models.data.sets import list_examples, read_layer
+from models.data.sets import list_examples, new_set, read_layer
 from models.data.soften import soft_alpha
 from models.edge_network import EdgeNetwork
 from models.losses import Batch
@@ -76,12 +76,11 @@ def test_joint_training_moves_both_networks_and_the_early_stages(training_data, 
     train_joint.main(
         [str(training_data), "--out", str(tmp_path), "--batch", "2", "--minutes", "1e-4", "--workers", "1"]
     )
-    for make, name, weight in (
-        (LiftNetwork, "lift", "encoder.stages.0.0.weight"),
-        (TouchNetwork, "touch", "masks.weight"),
-    ):
-        trained, shipped = (load_checkpoint(make(), folder / f"{name}.safetensors") for folder in (tmp_path, SHIPPED))
-        assert not torch.equal(trained.get_parameter(weight), shipped.get_parameter(weight))
+    trained = torch.load(tmp_path / "state.pt")["network"]
+    shipped_matting, shipped_touch = load_pair(None)
+    assert not torch.equal(trained["0.encoder.stages.0.0.weight"], shipped_matting.encoder.stages[0][0].weight)
+    assert load_pair(tmp_path / "lift.safetensors")
+    assert not torch.equal(trained["1.masks.weight"], shipped_touch.masks.weight)
 
 
 def test_a_mirrored_batch_has_the_mirrored_prompt():
@@ -110,7 +109,9 @@ def test_the_teacher_trains_and_sorts_every_unlabelled_photo(training_data, tmp_
 )
 def test_only_what_the_teacher_is_sure_of_is_kept(tmp_path, confidence, agreement, home):
     alpha = np.pad(np.ones((100, 100), np.float32), 50)
-    assert teach.file_photo(tmp_path, SAMPLES / "coffee.jpg", alpha, confidence, agreement) == home
+    with new_set(tmp_path / "taught") as taught, new_set(tmp_path / "taught-empty") as empty:
+        homes = {"taught": taught, "taught-empty": empty}
+        assert teach.file_photo(homes, SAMPLES / "coffee.jpg", alpha, confidence, agreement) == home
     kept = [read_layer(example).alpha.any() for example in list_examples(tmp_path / home)]
     assert kept == {"taught": [True], "taught-empty": [False], "unsure": []}[home]
 
