@@ -14,12 +14,9 @@ from models.metrics import iou
 from tests.support import SAMPLES, difference, with_balls
 
 RED, BLUE = (250, 60, 40), (50, 110, 250)
-TOO_ALIKE = pytest.mark.xfail(reason="the touch network often takes two plain overlapping shapes for one thing")
 
 
-@pytest.fixture(
-    scope="module", params=[pytest.param(640, id="apart"), pytest.param(440, id="overlapping", marks=TOO_ALIKE)]
-)
+@pytest.fixture(scope="module", params=[pytest.param(640, id="apart"), pytest.param(440, id="overlapping")])
 def pair(request, ungated):
     photo, labels = with_balls(900, 600, [(260, 300, 160, RED), (request.param, 340, 120, BLUE)])
     return ungated(photo), labels == 1, labels == 2, request.param
