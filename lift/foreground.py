@@ -25,12 +25,12 @@ def spread(weighted: np.ndarray) -> np.ndarray:
 
 def local_colours(image: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nearest foreground and backdrop colours, as weighted fields at half the size of an h×w×3 uint8 image."""
-    alpha = np.clip(halve(alpha), 0, 1)
+    alpha = np.clip(halve(alpha), 0.05, 0.95)  # or the weights would be subnormal, which is slow
     opaque = cv2.cvtColor(halve(image), cv2.COLOR_RGB2RGBA).astype(np.float32)
     fields = []
     for side in (alpha, 1 - alpha):
         # A high power, so that mixed pixels count only where there are no pure ones.
-        weight = np.square(np.square(np.square(side)))
+        weight = cv2.pow(side, 16)
         fields.append(spread(opaque * cv2.merge([weight] * 4)))
     return fields[0], fields[1]
 
@@ -39,7 +39,7 @@ def own_colours(seen: np.ndarray, alpha: np.ndarray, front: np.ndarray, back: np
     """N×3 uint8 foreground colours, from N×3 `seen` ones, N alphas, and N×4 samples of `local_colours`."""
     front, back = (field[:, :3] * (255 / field[:, 3:]) for field in (front, back))
     alpha = alpha[:, None]
-    # Whatever the two local colours leave unexplained is shared between them by least squares.
+    # What the two local colours leave unexplained goes to the foreground as far as the pixel is its own.
     residual = seen - back - alpha * (front - back)
-    share = alpha / (alpha * alpha + (1 - alpha) * (1 - alpha))
+    share = alpha * alpha / (alpha * alpha + (1 - alpha) * (1 - alpha))
     return np.asarray(np.clip(front + share * residual + 0.5, 0, 255), np.uint8)

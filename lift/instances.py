@@ -13,10 +13,10 @@ import numpy as np
 
 from lift.masks import THINNEST_BODY, body_of, pieces_of, pieces_under, widened
 from lift.pipeline import Choice
-from lift.prompt import Prompt, deepest_point
+from lift.prompt import Point, Prompt, cell_at, deepest_point, points_across
 
 SMALLEST_SHARE = 0.03
-MOST_PROMPTS = 16
+MOST_INSTANCES, TOUCHES_PER_INSTANCE = 16, 3
 
 
 def owners(matte: np.ndarray, cores: Sequence[np.ndarray]) -> np.ndarray:
@@ -47,20 +47,25 @@ def snap(matte: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return np.maximum(share, mask * widened(beyond, THINNEST_BODY))
 
 
+def surest_reading(area: np.ndarray, choose: Callable[[Prompt], Choice]) -> tuple[Point, Choice]:
+    """Of a few touches, because the deepest point of two joined things often lies where they meet."""
+    points = points_across(area, TOUCHES_PER_INSTANCE) or deepest_point(area)[:1]  # a wisp vanishes when shrunk
+    readings = [(point, choose(Prompt((point,)))) for point in points]
+    return max(readings, key=lambda reading: reading[1].score)
+
+
 def divide(matte: np.ndarray, choose: Callable[[Prompt], Choice]) -> list[Choice]:
-    """Touch the deepest unclaimed point until none is left. The shares, largest first, add up to the matte."""
+    """Touch what is unclaimed until nothing is left. The shares, largest first, add up to the matte."""
     solid = matte > 127
     unclaimed, claimed = solid.copy(), np.zeros_like(solid)
     cores: list[np.ndarray] = []
     scores: list[float] = []
-    for _ in range(MOST_PROMPTS):
-        point, depth = deepest_point(unclaimed)
+    for _ in range(MOST_INSTANCES):
+        _, depth = deepest_point(unclaimed)
         if depth == 0 or (cores and 2 * depth < THINNEST_BODY):
             break
-        choice = choose(Prompt((point,)))
-        spot = cv2.circle(
-            np.zeros_like(matte), np.multiply(point, len(matte)).astype(int).tolist(), int(depth) + 1, (1,), -1
-        )
+        point, choice = surest_reading(unclaimed, choose)
+        spot = cv2.circle(np.zeros_like(matte), cell_at(point, len(matte))[::-1], THINNEST_BODY, (1,), -1)
         found = ((choice.mask > 127) | spot.view(bool)) & solid
         new = np.count_nonzero(found & ~claimed)
         is_duplicate = new < 0.5 * np.count_nonzero(found)

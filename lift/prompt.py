@@ -74,8 +74,25 @@ def draw_prompt(prompt: Prompt, small_matte: np.ndarray) -> np.ndarray:
     return drawn
 
 
+def depth_in(mask: np.ndarray) -> np.ndarray:
+    """How far inside a boolean mask each pixel is. The picture's border counts as outside."""
+    return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+
+
 def deepest_point(mask: np.ndarray) -> tuple[Point, float]:
     """The point farthest inside a boolean mask, and how far that is in its pixels."""
-    depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    _, deepest, _, (x, y) = cv2.minMaxLoc(depth)
+    _, deepest, _, (x, y) = cv2.minMaxLoc(depth_in(mask))
     return ((x + 0.5) / mask.shape[1], (y + 0.5) / mask.shape[0]), deepest
+
+
+def points_across(mask: np.ndarray, count: int) -> tuple[Point, ...]:
+    """Deep points, spread over a boolean mask."""
+    left, points, first_depth = cv2.resize(mask.view(np.uint8), (128, 128)), [], 0.0
+    for _ in range(count):
+        point, depth = deepest_point(left.view(bool))
+        first_depth = first_depth or depth
+        if depth <= first_depth / 5:
+            break
+        points.append(point)
+        cv2.circle(left, cell_at(point, 128)[::-1], int(depth) + 1, (0,), -1)
+    return tuple(points)

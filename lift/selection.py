@@ -61,6 +61,14 @@ def confined(choice: Choice, prompt: Prompt) -> Choice:
     return choice._replace(mask=choice.mask * allowed)
 
 
+def about_the_box(prompt: Prompt) -> Prompt:
+    """Without the included points outside its box, which mean other things."""
+    left, top, right, bottom = prompt.box or (0, 0, 1, 1)
+    return prompt._replace(
+        include=tuple((x, y) for x, y in prompt.include if left <= x <= right and top <= y <= bottom)
+    )
+
+
 def select_mask(choose: Callable[[Prompt], Choice], prompt: Prompt, start: Choice | None) -> Choice | None:
     """The network reads a prompt as one thing, so points that its answer ignores are then added or taken away.
 
@@ -71,7 +79,7 @@ def select_mask(choose: Callable[[Prompt], Choice], prompt: Prompt, start: Choic
         choice = confined(choose(question), question)
         return choice if choice.score >= LEAST_SCORE or question.box else Choice(np.zeros_like(choice.mask), 1.0)
 
-    mask, score = start or answer(prompt)
+    mask, score = start or answer(about_the_box(prompt))
     for point in prompt.include:
         if not covers(mask, point) and (start or prompt != Prompt((point,), prompt.exclude)):
             added = answer(Prompt((point,), prompt.exclude))

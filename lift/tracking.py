@@ -20,7 +20,7 @@ from lift.instances import divide, snap
 from lift.masks import body_of, pieces_of, pieces_under, widened
 from lift.photo import Box, Photo
 from lift.pipeline import SQUARE, Look, Pipeline, with_context
-from lift.prompt import Point, Prompt, deepest_point
+from lift.prompt import Point, Prompt, points_across
 from lift.result import Result
 
 FLOW_SIZE = 256, 256
@@ -31,7 +31,7 @@ MEMORY, MISMATCH = 0.6, 7.0
 # How alike in colour a find must be: to go on following it, and to take it for a subject that has returned.
 STILL_ALIKE, ALIKE_AGAIN = 0.5, 0.7
 COLOUR_DRIFT = 0.1
-SURE = 0.5
+SURE = 0.98
 PLAINLY_SAME = 0.9  # the IoU with the carried matte over which a fresh one needs no second opinion
 MOST_GROWTH = 3  # a doubtful find this many times the subject's size is the backdrop
 
@@ -79,17 +79,14 @@ def next_window(photo: Photo, subject: Coarse) -> Box:
     return window if least.within(window) == least and window.within(most) == window else with_context(box, photo, ROOM)
 
 
-def points_across(mask: np.ndarray, count: int) -> tuple[Point, ...]:
-    """Deep points, spread over a boolean mask."""
-    left, points, first_depth = cv2.resize(mask.view(np.uint8), (128, 128)), [], 0.0
-    for _ in range(count):
-        point, depth = deepest_point(left.view(bool))
-        first_depth = first_depth or depth
-        if depth <= first_depth / 3:
-            break
-        points.append(point)
-        cv2.circle(left, (int(128 * point[0]), int(128 * point[1])), int(2 * depth), (0,), -1)
-    return tuple(points)
+def strangers_in(matte: np.ndarray, ours: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """What else stands out and has been seen apart from the subject. Anything else may be a part that was missed."""
+    rest = cv2.subtract(matte, ours)
+    if rest.max() <= 127:
+        return rest
+    pieces, others = pieces_of(matte > 127), pieces_of(body_of(rest > 127))
+    is_apart = ~pieces_under(pieces, ours > 127)[pieces]
+    return rest * pieces_under(others, is_apart | (known > 127))[others]
 
 
 class Tracker:
@@ -101,13 +98,15 @@ class Tracker:
         self.flow.setFinestScale(1)
         self.trail: Trail | None = None
         self.colours: np.ndarray | None = None
-        # With the gate off, a first find may be a mere guess. Until one is not, each frame is searched afresh.
+        # A doubtful first find is followed only while it stands out, and is then forgotten.
         self.is_sure = at is not None
 
     def __call__(self, photo: Photo) -> Sighting:
         sighting = None
-        if self.trail and self.colours is not None and self.trail.photo.frame == photo.frame:
+        if self.trail and self.trail.photo.frame == photo.frame:
             sighting = self._sight(photo, self.trail)
+        if sighting is None and not self.is_sure:
+            self.colours = None
         if sighting is None and (start := self._search(photo)):
             sighting = self._sight(photo, start)
         if sighting is None:
@@ -123,8 +122,7 @@ class Tracker:
         alike = likeness(colours, known)
         if alike < STILL_ALIKE:
             return None
-        if self.is_sure:
-            self.colours = known + COLOUR_DRIFT * (colours - known)
+        self.colours = known + COLOUR_DRIFT * (colours - known)
         return Sighting(self.trail.subject, alike)
 
     def _search(self, photo: Photo) -> Trail | None:
@@ -139,7 +137,6 @@ class Tracker:
         elif not matte.any() or (known is None and look.confidence < self.min_confidence):
             return None
         elif known is None:
-            self.is_sure = look.confidence >= SURE or self.min_confidence > 0
             pieces = pieces_of(widened(matte > 20, 7))
             mine = matte * (pieces == np.bincount(pieces[matte > 20]).argmax())
         else:
@@ -171,11 +168,15 @@ class Tracker:
         solid, points = look.coarse.matte > 127, points_across(expected, 3)
         if not points:
             return None
+        stands_out = np.count_nonzero(solid & expected) >= 0.5 * np.count_nonzero(expected)
+        self.is_sure |= stands_out and look.confidence >= SURE
+        if not (stands_out or self.is_sure):
+            return None
         strangers = body_of(strangers & ~expected)
         if not strangers.any() and overlap(look.coarse.matte, expected * np.uint8(255)) > PLAINLY_SAME:
             return look.coarse.matte
         chosen = self.pipeline.choose(look, Prompt(points, points_across(strangers, 2))).mask
-        if self.at is not None and np.count_nonzero(solid & expected) < 0.5 * np.count_nonzero(expected):
+        if self.at is not None and not stands_out:
             # What was touched need not stand out, and then only the touch network can see it.
             return chosen * widened(expected, 31)
         pieces = pieces_of(widened(solid, 5))
@@ -194,4 +195,4 @@ class Tracker:
             return None
         weight = MEMORY * trust * (trail.photo is not photo)
         steady = without_specks(without_ghosts(cv2.blendLinear(carried, ours, weight, 1 - weight)))
-        return Trail(photo, Coarse(steady, window), Coarse(cv2.subtract(look.coarse.matte, ours), window))
+        return Trail(photo, Coarse(steady, window), Coarse(strangers_in(look.coarse.matte, ours, others), window))

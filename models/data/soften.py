@@ -25,8 +25,8 @@ LEAST_PLAINNESS = 6.5
 WIDEST_EDGE = 0.009
 
 
-def depth_in(mask: np.ndarray) -> np.ndarray:
-    """As a share of the long side."""
+def share_inside(mask: np.ndarray) -> np.ndarray:
+    """How far inside the mask each pixel is, as a share of the long side."""
     return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3) / max(mask.shape)
 
 
@@ -37,7 +37,7 @@ def rim_of(mask: np.ndarray) -> np.ndarray:
 def plainness(photo: Layer) -> float:
     """How far the subject's rim stands out from the backdrop, over how much the backdrop varies there."""
     solid = photo.alpha > 127
-    away = depth_in(~solid)
+    away = share_inside(~solid)
     ring = (away > INSIDE) & (away < 2 * OUTSIDE)
     if not ring.any():
         return 0.0
@@ -52,7 +52,7 @@ def soft_alpha(photo: Layer) -> np.ndarray | None:
     if plainness(photo) < LEAST_PLAINNESS:
         return None
     solid = photo.alpha > 127
-    trimap = np.select([depth_in(solid) > INSIDE, depth_in(~solid) > OUTSIDE], [1, 0], 0.5)
+    trimap = np.select([share_inside(solid) > INSIDE, share_inside(~solid) > OUTSIDE], [1, 0], 0.5)
     alpha = estimate_alpha_cf(photo.colour / 255, trimap, laplacian_kwargs={"epsilon": 1e-6}, cg_kwargs={"rtol": 1e-4})
     alpha = (alpha - 0.06) / 0.86
     width = np.count_nonzero((alpha > 0.1) & (alpha < 0.9)) / np.count_nonzero(rim_of(solid))

@@ -72,7 +72,7 @@ def grow_hair(rng: Random, layer: Layer) -> Layer:
     shade_rgb = cv2.cvtColor(cv2.GaussianBlur(shade, (3, 3), 0.6), cv2.COLOR_GRAY2RGB)
     colour = cv2.multiply(colour, shade_rgb, scale=1 / 128)
     if rng.random() < 0.35:  # light shines through the tips
-        glow = cv2.cvtColor(cv2.blur(~alpha, (margin, margin)), cv2.COLOR_GRAY2RGB)
+        glow = cv2.cvtColor(cv2.blur(cv2.bitwise_not(alpha), (margin, margin)), cv2.COLOR_GRAY2RGB)
         colour = cv2.addWeighted(colour, 1, glow, rng.uniform(0.05, 0.3), 0)
     hair = resize(cover, width, height)
     if rng.random() < 0.55:  # fur too fine to resolve, or a little out of focus

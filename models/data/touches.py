@@ -13,7 +13,7 @@ from torch import Tensor
 from lift.contract import PROMPT_SIZE
 from lift.decide import decide
 from lift.photo import bounding_box
-from lift.prompt import Point, Prompt, deepest_point, draw_prompt, shrink_matte
+from lift.prompt import Point, Prompt, deepest_point, depth_in, draw_prompt, shrink_matte
 from models.data.layer import Random, pick_weighted, smooth_noise, to_bytes, wobbled
 from models.data.scenes import Scene
 from models.feed import planes
@@ -74,7 +74,7 @@ def encode(network: LiftNetwork, scenes: list[Scene]) -> Iterator[Encoded]:
 
 def point_in(rng: Random, mask: np.ndarray) -> Point:
     """People aim for the middle of things."""
-    depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1].astype(float).ravel() ** 2
+    depth = depth_in(mask).astype(float).ravel() ** 2
     row, column = divmod(rng.choice(depth.size, p=depth / depth.sum()), PROMPT_SIZE)
     return (column + rng.random()) / PROMPT_SIZE, (row + rng.random()) / PROMPT_SIZE
 
