@@ -20,7 +20,7 @@ from models.tables import Row
 
 def stage_seconds(lifter: lift.Lifter, path: Path) -> dict[str, float]:
     pipeline, marks = lifter._pipeline, {"": time.perf_counter()}
-    photo = read_photo(path, pipeline.threads)
+    photo = read_photo(path)
     marks["read"] = time.perf_counter()
     photo.preview(contract.SIZE)
     marks["shrink"] = time.perf_counter()

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 import numpy as np
 from PIL import ImageSequence
 
-from lift import colour, pixels
+from lift import colour
 from lift.errors import LiftError
+from lift.orientation import Turned
 from lift.photo import Photo
 from lift.reading import DAMAGE, check_size, explained, from_image, open_image
 
@@ -101,7 +102,7 @@ def upright_photo(frame: VideoFrame, width: int) -> Photo:
     signs = np.sign(np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]).tolist() if matrix else ()
     has_alpha = any(component.is_alpha for component in frame.format.components)
     stored = frame.to_ndarray(format="rgba" if has_alpha else "rgb24", width=width)
-    turned = pixels.upright(stored, ORIENTATIONS.get(tuple(signs), 1), threads=1)
+    turned = Turned(stored, ORIENTATIONS.get(tuple(signs), 1)).upright()
     rgb = colour.from_code_points(np.ascontiguousarray(turned[..., :3]), frame.color_primaries, frame.color_trc)
     return Photo(rgb, np.ascontiguousarray(turned[..., 3]) if has_alpha else None)
 
@@ -128,7 +129,7 @@ def animation_frames(file: BinaryIO) -> Iterator[TimedPhoto]:
     image, start = open_image(file), 0.0
     count = getattr(image, "n_frames", 1)
     for index, frame in enumerate(ImageSequence.Iterator(image), 1):
-        photo, delay = from_image(frame, threads=1), frame.info.get("duration", 0)
+        photo, delay = from_image(frame), frame.info.get("duration", 0)
         duration = (delay if delay > SHORTEST_DELAY_MS else USUAL_DELAY_MS) / 1000
         yield TimedPhoto(photo, start, duration, index / count)
         start += duration

@@ -18,7 +18,7 @@ from lift.upsample import Matte
 def inverted(photo: Photo, matte: Matte) -> Matte:
     """The backdrop's matte. Its colour in a soft pixel is what remains once the subject's is taken out."""
     share = matte.alpha.reshape(-1, 1)[matte.soft] / np.float32(255)
-    colours = (photo.pixels.reshape(-1, 3)[matte.soft] - share * matte.colours) / (1 - share)
+    colours = (photo.colours.at(*np.divmod(matte.soft, photo.width)) - share * matte.colours) / (1 - share)
     alpha = ~matte.alpha if photo.alpha is None else photo.alpha - matte.alpha
     return Matte(alpha, matte.soft, np.clip(colours + 0.5, 0, 255).astype(np.uint8))
 

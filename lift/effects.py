@@ -66,5 +66,5 @@ def covering(picture: Photo, size: tuple[int, int], profile: bytes | None) -> np
     scale = min(picture.width / size[0], picture.height / size[1])
     width, height = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
     middle = Box(0, 0, width, height).moved((picture.width - width) // 2, (picture.height - height) // 2)
-    part = picture.view(middle, size) if scale > 1 else picture.visible[middle.slices]
+    part = picture.view(middle, size) if scale > 1 else picture.visible.part(*middle.slices).upright()
     return cv2.resize(colour.convert(part, picture.profile, profile), size)

@@ -51,20 +51,16 @@ class Lifter:
         """Where the network runs."""
         return self._pipeline.matting.device.name
 
-    @property
-    def threads(self) -> int:
-        return self._pipeline.threads
-
     def __call__(self, photo: Source) -> Result:
         """`photo` is a path, a file's bytes, a PIL image, or a height × width × 3 RGB uint8 array."""
-        upright = read_photo(photo, self.threads)
+        upright = read_photo(photo)
         return Result(upright, self._pipeline.look(upright), self._pipeline, self.min_confidence)
 
     def track(self, frames: Iterable[Source], at: Point | None = None) -> Iterator[Frame]:
         """Follow one subject: the main one, or the one at the pixel `at` (x, y) of the first frame."""
         tracker = Tracker(self._pipeline, self.min_confidence, at)
         for frame in frames:
-            photo = read_photo(frame, self.threads)
+            photo = read_photo(frame)
             yield Frame(photo, tracker(photo), self._pipeline)
 
     def save_clip(

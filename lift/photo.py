@@ -1,4 +1,4 @@
-"""An upright photo in memory, and smaller views of it."""
+"""A photo in memory, and smaller views of it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from lift import colour
+from lift.orientation import Turned
 
 HIDDEN_GREY = (128, 128, 128)
 
@@ -75,18 +76,15 @@ def resample(
 class Pyramid:
     """A picture with any number of channels, and its halvings as they come to be needed."""
 
-    def __init__(self, pixels: np.ndarray) -> None:
-        self._halvings = {0: pixels}
-        self.height, self.width = pixels.shape[:2]
+    def __init__(self, pixels: np.ndarray, orientation: int = 1) -> None:
+        self.visible = Turned(pixels, orientation)
+        self._halvings = {0: self.visible}
+        self.height, self.width = self.visible.height, self.visible.width
         self.frame = Box(0, 0, self.width, self.height)
 
-    def _halved(self, times: int) -> np.ndarray:
-        """Exact halving is the one area filter that OpenCV vectorises."""
+    def _halved(self, times: int) -> Turned:
         if times not in self._halvings:
-            larger = self._halved(times - 1)
-            height, width = larger.shape[0] // 2, larger.shape[1] // 2
-            even = larger[: 2 * height, : 2 * width]
-            self._halvings[times] = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+            self._halvings[times] = self._halved(times - 1).halved()
         return self._halvings[times]
 
     def view(self, box: Box, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
@@ -95,12 +93,21 @@ class Pyramid:
         times = max(int(math.log2(min(*steps, self.width, self.height))), 0)
         # A panorama is still far too long after its short side has been halved enough.
         extra_x, extra_y = (math.ceil(step / 2**times / 2) for step in steps)
-        larger = resample(self._halved(times), (0.5**times,) * 2, box, (size[0] * extra_x, size[1] * extra_y), border)
+        level = self._halved(times)
+        # Only what the view reads is turned upright.
+        near = Box(*[side >> times for side in box]).grown(2).within(Box(0, 0, level.width, level.height))
+        near = near if near.width and near.height else Box(0, 0, level.width, level.height)
+        box = box.moved(-near.left << times, -near.top << times)
+        pixels = level.part(*near.slices).upright()
+        larger = resample(pixels, (0.5**times,) * 2, box, (size[0] * extra_x, size[1] * extra_y), border)
         return larger if extra_x == extra_y == 1 else cv2.resize(larger, size, interpolation=cv2.INTER_AREA)
 
 
 class Photo(Pyramid):
-    """`pixels` is H×W×3 uint8 in the colours of `profile` (None: sRGB). `alpha`, H×W uint8, is the file's own."""
+    """`pixels` is H×W×3 uint8 in the colours of `profile` (None: sRGB). `alpha`, H×W uint8, is the file's own.
+
+    Both are given as stored, with the EXIF `orientation` that stands them upright.
+    """
 
     def __init__(
         self,
@@ -108,13 +115,17 @@ class Photo(Pyramid):
         alpha: np.ndarray | None = None,
         profile: bytes | None = None,
         path: Path | None = None,
+        orientation: int = 1,
     ) -> None:
-        self.pixels, self.alpha, self.profile, self.path = pixels, alpha, profile, path
+        self.colours, self.profile, self.path = Turned(pixels, orientation), profile, path
+        self.alpha = None if alpha is None else Turned(alpha, orientation).upright()
         # What every estimate is made from, so that colours hidden under transparency affect nothing.
-        self.visible = (
-            pixels if alpha is None else colour.blend(pixels, alpha, colour.flat(HIDDEN_GREY, pixels.shape[1]))
-        )
-        super().__init__(self.visible)
+        visible = pixels if alpha is None else colour.blend(pixels, alpha, colour.flat(HIDDEN_GREY, pixels.shape[1]))
+        super().__init__(visible, orientation)
+
+    @property
+    def pixels(self) -> np.ndarray:
+        return self.colours.upright()
 
     def preview(self, size: int, window: Box | None = None) -> np.ndarray:
         """The photo, or a `window` of it, as a size×size sRGB square."""

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from lift import colour
+from lift.orientation import Turned
 from lift.photo import Box, Photo, Pyramid, bounding_box
 from lift.strips import map_strips
 from lift.upsample import Matte
@@ -47,11 +48,11 @@ def of_array(pixels: np.ndarray, profile: bytes | None = None) -> Picture:
     return Picture(width, height, channels, profile, lambda top, bottom: pixels[top:bottom])
 
 
-def with_alpha(rgb: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+def with_alpha(rgb: Turned, alpha: np.ndarray) -> np.ndarray:
     """RGBA in which nothing is left under alpha 0."""
     rgba = np.zeros((*alpha.shape, 4), np.uint8)
     if box := bounding_box(alpha):
-        part = cv2.cvtColor(rgb[box.slices], cv2.COLOR_RGB2RGBA)
+        part = cv2.cvtColor(rgb.part(*box.slices).upright(), cv2.COLOR_RGB2RGBA)
         cv2.insertChannel(alpha[box.slices], part, 3)
         cv2.copyTo(part, alpha[box.slices], rgba[box.slices])
     return rgba
@@ -59,7 +60,7 @@ def with_alpha(rgb: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 def of_cutout(photo: Photo, matte: Matte) -> Picture:
     def rows(top: int, bottom: int) -> np.ndarray:
-        rgba = with_alpha(photo.pixels[top:bottom], matte.alpha[top:bottom])
+        rgba = with_alpha(photo.colours.part(slice(top, bottom), slice(0, photo.width)), matte.alpha[top:bottom])
         first, last = np.searchsorted(matte.soft, (top * photo.width, bottom * photo.width))
         rgba.reshape(-1, 4)[matte.soft[first:last] - top * photo.width, :3] = matte.colours[first:last]
         return rgba

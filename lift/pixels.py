@@ -1,52 +1,21 @@
-"""Bring decoded pixels of any mode, depth and orientation to upright 8-bit RGB."""
+"""Bring decoded pixels of any mode and depth to 8-bit RGB."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from lift import colour
-from lift.strips import map_strips
 
 TIFF_BITS_PER_SAMPLE = 258
-# EXIF orientation: whether to swap the axes, then OpenCV's code for the flip that follows.
-ORIENTATIONS = {
-    2: (False, 1),
-    3: (False, -1),
-    4: (False, 0),
-    5: (True, None),
-    6: (True, 1),
-    7: (True, -1),
-    8: (True, 0),
-}
 
 
 class Pixels(NamedTuple):
     rgb: np.ndarray
     alpha: np.ndarray | None
     profile: bytes | None
-
-
-def upright(stored: np.ndarray, orientation: int, threads: int) -> np.ndarray:
-    if orientation not in ORIENTATIONS:
-        return stored
-    swap_axes, flip = ORIENTATIONS[orientation]
-    if not swap_axes:
-        return cv2.flip(stored, flip or 0)
-    width, height = stored.shape[:2]
-    result = np.empty((height, width, *stored.shape[2:]), stored.dtype)
-
-    def turn(top: int, bottom: int) -> None:
-        columns = slice(height - bottom, height - top) if flip in (0, -1) else slice(top, bottom)
-        cv2.transpose(stored[:, columns], result[top:bottom])
-        if flip is not None:
-            cv2.flip(result[top:bottom], flip, result[top:bottom])
-
-    map_strips(turn, height, width, threads)
-    return result
 
 
 def rgb_profile(image: Image.Image) -> bytes | None:

@@ -112,7 +112,7 @@ def plain_jpeg(image: Image.Image, file: BinaryIO) -> np.ndarray | None:
         return None
 
 
-def from_image(image: Image.Image, threads: int, file: BinaryIO | None = None, path: Path | None = None) -> Photo:
+def from_image(image: Image.Image, file: BinaryIO | None = None, path: Path | None = None) -> Photo:
     check_size(*image.size)
     if file is not None and (rgb := plain_jpeg(image, file)) is not None:
         alpha, profile = None, pixels.rgb_profile(image)
@@ -121,9 +121,7 @@ def from_image(image: Image.Image, threads: int, file: BinaryIO | None = None, p
         with _without_pillow_limit() if is_huge else nullcontext():
             rgb, alpha, profile = pixels.from_pillow(image, code_points_of(image, file))
     # Asked after decoding, because the TIFF decoder applies the orientation itself and then drops it.
-    orientation = orientation_of(image)
-    alpha = None if alpha is None else pixels.upright(alpha, orientation, threads)
-    return Photo(pixels.upright(rgb, orientation, threads), alpha, profile, path)
+    return Photo(rgb, alpha, profile, path, orientation_of(image))
 
 
 def from_array(array: np.ndarray) -> Photo:
@@ -134,16 +132,16 @@ def from_array(array: np.ndarray) -> Photo:
     return Photo(np.array(array, order="C"))
 
 
-def from_file(file: BinaryIO, threads: int, most_pixels: int, path: Path | None = None) -> Photo:
+def from_file(file: BinaryIO, most_pixels: int, path: Path | None = None) -> Photo:
     if tags := float_tiff.tags_of(file):
         check_size(*float_tiff.size_of(tags), most_pixels)
-        return from_image(float_tiff.decode(file, tags), threads, path=path)
+        return from_image(float_tiff.decode(file, tags), path=path)
     image = open_image(file)
     check_size(*image.size, most_pixels)
-    return from_image(image, threads, file, path)
+    return from_image(image, file, path)
 
 
-def read_photo(source: Source, threads: int = 1, most_pixels: int = MOST_PIXELS) -> Photo:
+def read_photo(source: Source, most_pixels: int = MOST_PIXELS) -> Photo:
     if isinstance(source, Photo):
         return source
     if isinstance(source, np.ndarray):
@@ -152,12 +150,12 @@ def read_photo(source: Source, threads: int = 1, most_pixels: int = MOST_PIXELS)
     if isinstance(source, Image.Image):
         name = getattr(source, "filename", None)
         with explained(name or "image"):
-            return from_image(source, threads, path=Path(os.fsdecode(name)).absolute() if name else None)
+            return from_image(source, path=Path(os.fsdecode(name)).absolute() if name else None)
     if isinstance(source, bytes | bytearray | memoryview):
         with explained("image data"), io.BytesIO(source) as buffer:
-            return from_file(buffer, threads, most_pixels)
+            return from_file(buffer, most_pixels)
     if isinstance(source, str | os.PathLike):
         with explained(os.fspath(source)), open(source, "rb") as file:
             seekable = file if file.seekable() else io.BytesIO(file.read())
-            return from_file(seekable, threads, most_pixels, Path(source).absolute())
+            return from_file(seekable, most_pixels, Path(source).absolute())
     raise LiftError(f"wanted a path, bytes, a PIL image or an RGB uint8 array, got {type(source).__name__}")

@@ -114,7 +114,7 @@ class Runner:
 
     def lift_photo(self, source: ClipSource, target: Path, record: Record) -> None:
         options = self.options
-        photo = read_photo(source, options.threads)
+        photo = read_photo(source)
         result = self.lifter.result()(photo)
         record["confidence"] = round(result.confidence, 4)
         chosen = chosen_subject(result, options.at, options.not_at, options.box)

@@ -169,7 +169,7 @@ class Tracker:
         if not points:
             return None
         stands_out = np.count_nonzero(solid & expected) >= 0.5 * np.count_nonzero(expected)
-        self.is_sure |= stands_out and look.confidence >= SURE
+        self.is_sure |= bool(stands_out) and look.confidence >= SURE
         if not (stands_out or self.is_sure):
             return None
         strangers = body_of(strangers & ~expected)

@@ -123,9 +123,10 @@ def apply_guide(photo: Photo, guide: Guide, threads: int) -> Matte:
         rows, columns = np.divmod(np.flatnonzero(strip == UNDECIDED), area.width)
         if not len(rows):
             return matte.soft, matte.colours
-        at = (rows + (area.top + top)) * photo.width + (columns + area.left)
+        down, across = rows + (area.top + top), columns + area.left
+        at = down * photo.width + across
         x, y = (columns + inner.left).astype(np.float32), (rows + (inner.top + top)).astype(np.float32)
-        seen = photo.visible.reshape(-1, 3).take(at, axis=0).astype(np.float32)
+        seen = photo.visible.at(down, across).astype(np.float32)
         weights = sample(guide.coefficients, window, x, y)
         alpha = sample(guide.base, window, x, y)[:, 0] + weights[:, 3] + np.einsum("nc,nc->n", weights[:, :3], seen)
         alpha = np.clip((alpha - CLEAR) / (SOLID - CLEAR), 0, 1)

@@ -51,7 +51,7 @@ class Service:
 
     def lift(self, upload: bytes, options: GateOptions) -> Lifted:
         try:
-            photo = read_photo(upload, self.lifter.threads, self.limits.photo_pixels)
+            photo = read_photo(upload, self.limits.photo_pixels)
         except LiftError as error:
             raise HTTPException(413 if isinstance(error, TooLargeError) else 415, str(error)) from error
         return Lifted(photo, gated(self.lifter(photo), options))

@@ -14,8 +14,8 @@ from tqdm import tqdm
 
 from lift import LiftError, colour
 from lift.jobs import photos_in
+from lift.orientation import Turned
 from lift.photo import Photo, fitted
-from lift.pixels import upright
 from lift.reading import explained, open_image, orientation_of, read_photo
 from models.data.coco import CocoPhoto, annotation_mask, read_coco
 from models.data.layer import Layer, label_map, resize
@@ -55,7 +55,7 @@ def lined_up(mask: np.ndarray, photo: Photo, path: Path) -> np.ndarray:
     """A mask drawn on the upright photo is kept; one drawn on its pixels as they are stored is turned."""
     if mask.shape != (photo.height, photo.width):
         with path.open("rb") as file:
-            mask = upright(mask, orientation_of(open_image(file)), threads=1)
+            mask = Turned(mask, orientation_of(open_image(file))).upright()
     if mask.shape != (photo.height, photo.width):
         raise LiftError(
             f"{path}: the photo is {photo.width}x{photo.height}, but its mask is {mask.shape[1]}x{mask.shape[0]}"
@@ -68,7 +68,7 @@ def read_mask(path: Path) -> np.ndarray:
     picture = read_photo(path)
     with explained(path), path.open("rb") as file:
         image = open_image(file)
-        stored = upright(np.asarray(image), orientation_of(image), threads=1)
+        stored = Turned(np.asarray(image), orientation_of(image)).upright()
     if picture.alpha is not None:
         return picture.alpha
     grey = picture.pixels.max(axis=2)

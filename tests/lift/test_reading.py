@@ -38,7 +38,7 @@ def test_orientation_is_applied_exactly_once(format, orientation):
 def test_a_photo_of_many_strips_is_turned_whole(orientation):
     stored = Image.fromarray(np.random.default_rng(0).integers(0, 256, (701, 903, 4), np.uint8))
     stored.getexif()[0x0112] = orientation
-    photo = read_photo(stored, threads=2)
+    photo = read_photo(stored)
     assert np.array_equal(np.dstack([photo.pixels, photo.alpha]), ImageOps.exif_transpose(stored))
 
 
