@@ -37,9 +37,10 @@ def local_colours(image: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.
 
 def own_colours(seen: np.ndarray, alpha: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:
     """N×3 uint8 foreground colours, from N×3 `seen` ones, N alphas, and N×4 samples of `local_colours`."""
-    front, back = (field[:, :3] * (255 / field[:, 3:]) for field in (front, back))
-    alpha = alpha[:, None]
+    # As planes, since NumPy is slow along an axis of three.
+    seen, front, back = (cv2.transpose(each) for each in (seen, front, back))
+    front, back = (field[:3] * (255 / field[3]) for field in (front, back))
     # What the two local colours leave unexplained goes to the foreground as far as the pixel is its own.
     residual = seen - back - alpha * (front - back)
     share = alpha * alpha / (alpha * alpha + (1 - alpha) * (1 - alpha))
-    return np.asarray(np.clip(front + share * residual + 0.5, 0, 255), np.uint8)
+    return cv2.transpose(np.clip(front + share * residual + 0.5, 0, 255).astype(np.uint8))

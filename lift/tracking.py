@@ -79,6 +79,10 @@ def next_window(photo: Photo, subject: Coarse) -> Box:
     return window if least.within(window) == least and window.within(most) == window else with_context(box, photo, ROOM)
 
 
+def moved(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    return cv2.remap(picture, flow, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE)
+
+
 def strangers_in(matte: np.ndarray, ours: np.ndarray, known: np.ndarray) -> np.ndarray:
     """What else stands out and has been seen apart from the subject. Anything else may be a part that was missed."""
     rest = cv2.subtract(matte, ours)
@@ -151,16 +155,9 @@ class Tracker:
         """The trail's two mattes moved onto this frame, and from 0 to 1 how far each pixel's move can be trusted."""
         now, before = (cv2.cvtColor(each.view(window, FLOW_SIZE), cv2.COLOR_RGB2GRAY) for each in (photo, trail.photo))
         flow = self.flow.calc(now, before, None)  # type: ignore[call-overload]
-
-        def moved(picture: np.ndarray) -> np.ndarray:
-            side = len(picture)
-            origins = cv2.resize(flow, (side, side)) * np.float32(side / FLOW_SIZE[0])
-            return cv2.remap(
-                picture, origins, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE
-            )
-
-        mismatch = cv2.blur(cv2.absdiff(now, moved(before)), (3, 3)) / np.float32(MISMATCH)
-        subject, others = (moved(each.view(window, SQUARE)) for each in (trail.subject, trail.others))
+        mismatch = cv2.blur(cv2.absdiff(now, moved(before, flow)), (3, 3)) / np.float32(MISMATCH)
+        subject = moved(trail.subject.view(window, SQUARE), cv2.resize(flow * (SQUARE[0] / FLOW_SIZE[0]), SQUARE))
+        others = cv2.resize(moved(trail.others.view(window, FLOW_SIZE), flow), SQUARE)
         return subject, others, cv2.resize(np.exp(-np.square(mismatch).clip(max=20)), SQUARE)
 
     def _ours(self, look: Look, expected: np.ndarray, strangers: np.ndarray) -> np.ndarray | None:
