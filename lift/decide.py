@@ -11,6 +11,7 @@ from lift.masks import square, widened
 WIDEST_SOFT_EDGE = 9
 LONGEST_WISP = 16
 NEIGHBOURHOOD = 61
+WIDEST_BITE = 15
 # Levels of the uint8 matte under and over which the network is sure.
 SURELY_OUT, SURELY_IN = 20, 235
 # A separate piece smaller than this share of the largest one, and not close to a larger piece, is a speck.
@@ -44,6 +45,8 @@ def without_ghosts(matte: np.ndarray) -> np.ndarray:
             cv2.boxFilter(part, cv2.CV_32F, (NEIGHBOURHOOD,) * 2)[region] for part in (matte * ghost, ghost)
         )
         inside[region] = 0.35 * cv2.GaussianBlur(matte, (5, 5), 0)[region] + 0.65 * total / weight > 127
+        # A ghost that is nearly all in would otherwise be left with ragged bites.
+        inside |= region & cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_CLOSE, square(WIDEST_BITE)).view(bool)
         holes = doubtful_holes(inside, matte, ghost > 0)
         rounded = cv2.blur((inside | holes) * np.uint8(255), (3, 3))
         cv2.copyTo(rounded, cv2.dilate((region | holes).view(np.uint8), square(3)), result)

@@ -27,6 +27,7 @@ MOST_ENLARGEMENT = 3.0
 # In working pixels: how far an edge may move. The window has this margin too, even past the photo's own
 # border, because the network cannot be trusted at the rim of its input.
 REACH = 14
+INWARD_REACH = 7  # less, because a see-through interior is worse than a filled gap
 CLEAR, SOLID = 0.03, 0.97
 FAINT = 0.08  # a patch that never rises above this is haze
 UNDECIDED = 128
@@ -80,10 +81,10 @@ def learn_guide(photo: Photo, coarse: Coarse, edges: Model) -> Guide | None:
 def near_the_outline(base: np.ndarray, coarse: np.ndarray) -> np.ndarray:
     """The edge network learned on edges alone. Away from them, the coarse matte has the last word."""
 
-    def within_reach(mask: np.ndarray) -> np.ndarray:
-        return cv2.blur(cv2.dilate(mask * np.uint8(255), square(2 * REACH - 7)), (7, 7)) * np.float32(2 / 255)
+    def within(reach: int, mask: np.ndarray) -> np.ndarray:
+        return cv2.blur(cv2.dilate(mask * np.uint8(255), square(2 * reach - 7)), (7, 7)) * np.float32(2 / 255)
 
-    return np.clip(base, 1 - within_reach(coarse < 192), within_reach(coarse > 63))
+    return np.clip(base, 1 - within(INWARD_REACH, coarse < 192), within(REACH, coarse > 63))
 
 
 def trimap(base: np.ndarray) -> np.ndarray:

@@ -77,6 +77,13 @@ def test_beats_bilinear_on_a_hard_edge_and_leaks_no_texture(lifter):
     assert np.array_equal(alpha[settled], labels[settled])
 
 
+def test_a_doubtful_thing_is_not_left_with_a_bite():
+    alpha = np.zeros((512, 512), np.float32)
+    alpha[100:300, 100:300] = 0.8
+    alpha[150:250, 150:250], alpha[100:150, 195:205] = 0.2, 0.1
+    assert decide(alpha)[115:285, 115:285].min() == 255
+
+
 def test_ghosts_are_decided_and_specks_go_but_whiskers_stay():
     alpha = np.zeros((512, 512), np.float32)
     alpha[100:300, 100:300] = 1
