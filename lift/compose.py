@@ -81,7 +81,7 @@ def compose(
         return picture.on_colour(result, style.backdrop)
     size = result.width, result.height
     if isinstance(style.backdrop, Photo):
-        backdrop = effects.covering(style.backdrop, size, photo.profile)
-    else:
-        backdrop = effects.blurred_backdrop(photo, matte.alpha, canvas, size)
-    return picture.on_backdrop(result, picture.of_array(backdrop).rows)
+        return picture.on_backdrop(result, effects.covering(style.backdrop, size, photo.profile))
+    return picture.on_backdrop(
+        result, picture.of_array(effects.blurred_backdrop(photo, matte.alpha, canvas, size)).rows
+    )

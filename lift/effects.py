@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
 from lift import colour
 from lift.foreground import spread
+from lift.orientation import Turned
 from lift.photo import Box, Photo, Pyramid, fitted
+from lift.picture import of_array
 
 # As shares of the subject's longer side.
 OUTLINE = 0.025
@@ -61,10 +64,14 @@ def blurred_backdrop(photo: Photo, alpha: np.ndarray, canvas: Box, size: tuple[i
     return cv2.resize(cv2.convertScaleAbs(blurred), size)
 
 
-def covering(picture: Photo, size: tuple[int, int], profile: bytes | None) -> np.ndarray:
-    """The middle of a picture at `size`, in the colours of `profile`."""
+def covering(picture: Photo, size: tuple[int, int], profile: bytes | None) -> Callable[[int, int], np.ndarray]:
+    """Rows of the middle of a picture at `size`, in the colours of `profile`."""
     scale = min(picture.width / size[0], picture.height / size[1])
     width, height = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
     middle = Box(0, 0, width, height).moved((picture.width - width) // 2, (picture.height - height) // 2)
-    part = picture.view(middle, size) if scale > 1 else picture.visible.part(*middle.slices).upright()
-    return cv2.resize(colour.convert(part, picture.profile, profile), size)
+    part = Turned(picture.view(middle, size)) if scale > 1 else picture.visible.part(*middle.slices)
+
+    def rows(top: int, bottom: int) -> np.ndarray:
+        return colour.convert(part.part(slice(top, bottom), slice(0, part.width)).upright(), picture.profile, profile)
+
+    return rows if (part.width, part.height) == size else of_array(cv2.resize(rows(0, part.height), size)).rows

@@ -16,6 +16,7 @@ import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lift import float_tiff, pixels
+from lift.buffers import borrow
 from lift.errors import LiftError, TooLargeError
 from lift.photo import Photo
 
@@ -107,7 +108,7 @@ def plain_jpeg(image: Image.Image, file: BinaryIO) -> np.ndarray | None:
         return None
     file.seek(0)
     try:
-        return np.asarray(simplejpeg.decode_jpeg(file.read()))
+        return np.asarray(simplejpeg.decode_jpeg(file.read(), buffer=borrow(3 * image.width * image.height)))
     except ValueError:
         return None
 

@@ -149,6 +149,16 @@ def test_pillows_own_lower_limit_does_not_apply(format, monkeypatch):
     assert np.array_equal(read_photo(content).pixels, quadrants())
 
 
+def test_a_photos_memory_is_reused_only_once_nothing_shows_it():
+    first, second = (encoded(np.full((48, 64, 3), level, np.uint8), "JPEG") for level in (50, 200))
+    corner = read_photo(first).pixels[:8, :8]
+    other = read_photo(second)
+    assert (corner == 50).all() and (other.pixels == 200).all()
+    address = corner.ctypes.data
+    del corner
+    assert read_photo(second).pixels.ctypes.data == address
+
+
 def test_a_jpeg_with_a_harmless_flaw_reads_like_a_clean_one():
     clean = (SAMPLES / "astronaut.jpg").read_bytes()
     padded = clean.replace(b"\xff\xda", b"\0\0\xff\xda", 1)
