@@ -17,7 +17,7 @@ from models.data.edge_patches import PATCH, Patch, scene_patches
 from models.data.layer import Random, pick
 from models.data.samples import TrainingMix
 from models.edge_network import EdgeNetwork, apply_filter
-from models.feed import on_device, seeded_feed
+from models.feed import on_device, planes, seeded_feed
 from models.network import LiftNetwork
 from models.options import parse_run_options, run_parser
 from models.trainer import Task, Trainer, mixed_precision, move_to
@@ -41,8 +41,7 @@ def to_batch(patches: Sequence[Patch], rng: Random) -> EdgeBatch:
     turns, mirror = int(rng.integers(4)), pick(rng, (1, -1))
 
     def tensor(pictures: list[np.ndarray]) -> Tensor:
-        stacked = np.rot90(np.array([np.atleast_3d(picture) for picture in pictures]), turns, (1, 2))[:, ::mirror]
-        return torch.from_numpy(stacked.copy()).float().permute(0, 3, 1, 2)
+        return planes([np.rot90(picture, turns)[::mirror] for picture in pictures]).float()
 
     photo = tensor([patch.truth.colour for patch in patches])
     if rng.random() < 0.5:

@@ -70,11 +70,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if missing := [folder for folder in options.tests if not list_examples(folder)]:
         parser.error(f"{missing[0]}: no photos under images/")
     tests = [thumbnail(example.image) for folder in options.tests for example in list_examples(folder)]
+    test_thumbnails = np.array(tests, np.float32).reshape(-1, THUMBNAIL**2)
     for name, source in SOURCES.items():
         checkout, out = options.checkouts / Path(source.repository).name, options.out / name
         if checkout.is_dir():
             (out / "images").mkdir(parents=True, exist_ok=True)
-            lay_out(source, checkout, out, np.array(tests, np.float32).reshape(-1, THUMBNAIL**2))
+            lay_out(source, checkout, out, test_thumbnails)
             print(f"{name}: {len(list_examples(out))} photos")
         else:
             print(f"{name}: needs github.com/{source.repository} at {source.commit}, checked out as {checkout}")
