@@ -16,7 +16,7 @@ from models.networks.matting import Confidence, LiftNetwork
 from models.networks.touch import TouchNetwork
 from models.networks.zoom import ZoomNetwork
 
-FORMAT_VERSIONS = ("1", "2")
+FORMAT_VERSIONS = ("1", "2", "3")
 SHIPPED = Path(__file__).parent / "weights"
 # A set of networks is a folder of these files.
 FILE_NAMES: dict[type[nn.Module], str] = {
@@ -39,11 +39,13 @@ def save_checkpoint(network: nn.Module, path: Path) -> None:
 
 
 def migrated(tensors: dict[str, Tensor], kind: str, version: str) -> dict[str, Tensor]:
-    """Version 2 added two branches, and when fresh they change nothing."""
+    """Versions 2 and 3 added branches, and when fresh they change nothing."""
     if (kind, version) == ("EdgeNetwork", "1"):
         return tensors | EdgeNetwork().deep.state_dict(prefix="deep.")
     if (kind, version) == ("LiftNetwork", "1"):
         return tensors | Confidence(1).subject.state_dict(prefix="confidence.subject.")
+    if (kind, version) == ("ZoomNetwork", "2"):
+        return tensors | ZoomNetwork().blocks.state_dict(prefix="blocks.")
     return tensors
 
 

@@ -117,6 +117,20 @@ class DecoderStep(nn.Module):
         return functional.relu(self.fuse(merged) * scale + shift)
 
 
+class Residual(nn.Module):
+    """Two convolutions beside a shortcut. It starts as no change to features that have been through a ReLU."""
+
+    def __init__(self, width: int, dilation: int = 1) -> None:
+        super().__init__()
+        self.spread = nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation, bias=False)
+        self.change = nn.Sequential(nn.BatchNorm2d(width), nn.ReLU(), *conv_norm(width, width, 3))
+        for parameter in self.change[-1].parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return functional.relu(features + self.change(self.spread(features)))
+
+
 class Reweighting(nn.Module):
     """Predicts a scale and a shift for every decoded channel from the pooled terminal feature."""
 

@@ -19,6 +19,7 @@ from models.networks.matting import (
     Context,
     DecoderStep,
     LiftNetwork,
+    Residual,
     Reweighting,
     conv_norm,
     pool,
@@ -49,6 +50,7 @@ class ZoomNetwork(nn.Module):
         inputs = [skip + mask for skip, mask in zip(skips, MASK_WIDTHS[-2::-1], strict=True)]
         layout = zip((top, *widths), (*inputs, DETAIL_WIDTH), widths, (2, 2, 2, 1 / ENCODER_SCALE), strict=False)
         self.steps = nn.ModuleList(DecoderStep(*step) for step in layout)
+        self.blocks = nn.ModuleList(map(Residual, widths))
         self.matte = nn.Sequential(nn.Conv2d(widths[-1], 4, 3, padding=1), nn.PixelShuffle(2))
 
     @torch.no_grad()
@@ -74,8 +76,8 @@ class ZoomNetwork(nn.Module):
         inputs = [torch.cat(pair, dim=1) for pair in zip(skips, masks[-2:0:-1], strict=True)]
         inputs.append(self.detail(torch.cat([image, coarse], dim=1)))
         weights = self.reweighting(pool(functional.relu(decoded)))
-        for step, skip, (scale, shift) in zip(self.steps, inputs, weights, strict=True):
-            decoded = step(decoded, skip, scale, shift)
+        for step, block, skip, (scale, shift) in zip(self.steps, self.blocks, inputs, weights, strict=True):
+            decoded = block(step(decoded, skip, scale, shift))
         logits: Tensor = self.matte(decoded) + PRIOR * coarse
         return logits
 

@@ -25,7 +25,7 @@ from models.training.run import Run
 from models.training.stages import Sitting
 from models.training.trainer import Task
 
-CUT = Cut(2, 256, (0.6, 1.6))
+CUT = Cut(3, 256, (0.6, 1.6))
 ROUGH_SHARE = 0.08
 
 
