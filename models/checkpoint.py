@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from lift import LiftError
 from lift.io.files import atomic_file
+from models.networks.correct import CorrectionNetwork
 from models.networks.edges import EdgeNetwork
 from models.networks.matting import Confidence, LiftNetwork
 from models.networks.touch import TouchNetwork
@@ -24,6 +25,7 @@ FILE_NAMES: dict[type[nn.Module], str] = {
     EdgeNetwork: "edges.safetensors",
     TouchNetwork: "touch.safetensors",
     ZoomNetwork: "zoom.safetensors",
+    CorrectionNetwork: "correct.safetensors",
 }
 Network = TypeVar("Network", bound=nn.Module)
 

@@ -35,3 +35,11 @@ def iou(first: np.ndarray, second: np.ndarray, if_empty: float = 0.0) -> float:
     """Intersection over union, or `if_empty` when neither mask holds anything."""
     union = int(np.count_nonzero(first | second))
     return int(np.count_nonzero(first & second)) / union if union else if_empty
+
+
+def piece_at(mask: np.ndarray, cell: tuple[int, int]) -> np.ndarray:
+    """The part of a mask that is joined to (row, column)."""
+    filled = mask.astype(np.uint8)
+    if mask[cell]:
+        cv2.floodFill(filled, None, cell[::-1], (2,))
+    return filled == 2

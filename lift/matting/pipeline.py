@@ -66,6 +66,12 @@ class Choice(NamedTuple):
     score: float
 
 
+def mask_of(logits: np.ndarray, side: int) -> np.ndarray:
+    """The touch network's logits as uint8."""
+    logits = cv2.resize(logits.clip(-8, 8), (side, side))
+    return cv2.addWeighted(logits, 128, logits, 0, 127.5, dtype=cv2.CV_8U)
+
+
 def with_context(box: Box, photo: Photo, share: float = CONTEXT) -> Box:
     """The network knows a subject by its surroundings."""
     return box.grown(round(share * max(box.width, box.height)) + 1).within(photo.frame)
@@ -128,10 +134,7 @@ class Pipeline:
             prompt=draw_prompt(prompt, shrink_matte(look.coarse.matte))[None], **look.features
         )
         best = outputs["scores"].argmax()
-        logits = cv2.resize(outputs["masks"][0, best].clip(-8, 8), SQUARE)
-        return Choice(
-            cv2.addWeighted(logits, 128, logits, 0, 127.5, dtype=cv2.CV_8U), float(outputs["scores"].flat[best])
-        )
+        return Choice(mask_of(outputs["masks"][0, best], contract.SIZE), float(outputs["scores"].flat[best]))
 
     def upsample(self, photo: Photo, coarse: Coarse) -> Matte:
         if self.detail.tiles:

@@ -14,6 +14,9 @@ PROMPT_SIZE = 80
 PROMPT_MAPS = 8
 CHOICES = 3
 
+CUE_SIZE = 160
+CUE_MAPS = 16
+
 Shape = tuple[int | None, ...]
 
 
@@ -56,4 +59,11 @@ TOUCH = Contract(
     "touch",
     inputs={"prompt": (1, PROMPT_MAPS, PROMPT_SIZE, PROMPT_SIZE), **FEATURES},
     outputs={"masks": (1, CHOICES, PROMPT_SIZE, PROMPT_SIZE), "scores": (1, CHOICES, 1, 1)},
+)
+
+# cues: see `lift.runtime.cues`. At any size, a mask's corrected logit is blend · (1, the matte's logit, the mask's).
+CORRECT = Contract(
+    "correct",
+    inputs={"cues": (1, CUE_MAPS, CUE_SIZE, CUE_SIZE), **FEATURES},
+    outputs={"blend": (1, 3, CUE_SIZE, CUE_SIZE)},
 )

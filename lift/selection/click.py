@@ -15,10 +15,11 @@ import numpy as np
 from lift.imaging.geometry import Box
 from lift.imaging.masks import widened
 from lift.imaging.matte import Coarse
+from lift.imaging.odds import colour_odds
 from lift.matting.pipeline import SQUARE
 from lift.runtime.prompt import Point, depth_in
 from lift.selection.proposals import SIDE, Crop, Proposal
-from lift.selection.scene import Region, Scene, colour_odds
+from lift.selection.scene import Region, Scene
 
 FIRST_ZOOM = 0.55  # of the photo's longer side
 # A region under 1/8 of its crop is looked at again, in a crop 3 times its size.

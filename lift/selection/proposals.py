@@ -10,9 +10,10 @@ import numpy as np
 
 from lift.imaging.masks import square, widened
 from lift.imaging.matte import Coarse
+from lift.imaging.odds import colour_odds
 from lift.matting.pipeline import Look
 from lift.runtime.prompt import Point, Prompt, cell_at, points_across
-from lift.selection.scene import Scene, colour_odds
+from lift.selection.scene import Scene
 
 SIDE = 256
 SIZE = SIDE, SIDE

@@ -10,11 +10,12 @@ import numpy as np
 from lift.imaging.geometry import Box, fitted
 from lift.imaging.masks import pieces_of, pieces_under, widened
 from lift.imaging.matte import Coarse
+from lift.imaging.odds import colour_odds
 from lift.matting.pipeline import SQUARE, with_context
 from lift.selection.edits import Edit
 from lift.selection.instances import snap
 from lift.selection.pick import prompt_for
-from lift.selection.scene import Region, Scene, colour_odds
+from lift.selection.scene import Region, Scene
 
 BOX_CONTEXT = 0.3
 # A box whose thing is less than this share of it was drawn over a patch, not around a thing.
