@@ -15,12 +15,14 @@ import torch
 from PIL import Image
 
 from benchmarks.timing import in_turn, milliseconds, seconds_for
-from export.parts import matting_part
+from export.networks import matting_part
 from lift.errors import LiftError
 from lift.imaging.strips import core_count
 from lift.runtime import contract, devices
 from lift.runtime.model import SHIPPED, Model, to_planes
+from models import checkpoint
 from models.evaluation.tables import Row
+from models.networks.matting import LiftNetwork
 from models.training.hardware import best_device
 
 Run = Callable[[], object]
@@ -39,7 +41,8 @@ def load_u2net(path: Path) -> Run:
 
 
 def load_pytorch(device: str) -> Run:
-    module = matting_part().module.to(device).requires_grad_(False)
+    network = checkpoint.load_checkpoint(LiftNetwork(), checkpoint.SHIPPED)
+    module = matting_part(network).module.to(device).requires_grad_(False)
     image = torch.from_numpy(PLANES).contiguous(memory_format=torch.channels_last)
     return lambda: module(image.to(device))[0].cpu()
 

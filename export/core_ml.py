@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import sys
 from pathlib import Path
 
@@ -11,49 +10,18 @@ import numpy as np
 import torch
 from coremltools.optimize import coreml as optimise
 from PIL import Image
-from torch import Tensor, nn
-from torch.nn import functional
 
 from export import mil
-from export.parts import Part
-from export.verify import Tensors
+from export.parts import Part, Tensors
+from export.rewrites import ForNeuralEngine
 from lift.runtime import contract
-from models.networks.resize import Resize
 
 DESCRIPTIONS = {
-    "image": "The upright sRGB photo, stretched to fill the square",
+    "image": "The upright sRGB photo or a part of it, stretched to fill the square",
+    "coarse": "The matte so far, from 0 to 1, over the same part",
     "alpha": "The subject's matte, from 0 to 1",
     "confidence": "From 0 to 1: under 0.5, the photo has no subject",
 }
-
-
-class MatrixResize(nn.Module):
-    """A bilinear resize as two products: the Neural Engine resizes by whole factors only, but multiplies well."""
-
-    def __init__(self, side: int, factor: float) -> None:
-        super().__init__()
-        self.columns: Tensor
-        self.rows: Tensor
-        weights = functional.interpolate(torch.eye(side)[None], scale_factor=factor, mode="linear")
-        self.register_buffer("columns", weights[None])
-        self.register_buffer("rows", weights[None].transpose(2, 3).contiguous())
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.rows @ (features @ self.columns)
-
-
-def for_neural_engine(part: Part) -> nn.Module:
-    module = copy.deepcopy(part.module)
-    sides: dict[nn.Module, int] = {}
-    fractional = {
-        name: child for name, child in module.named_modules() if isinstance(child, Resize) and child.factor % 1
-    }
-    for resize in fractional.values():
-        resize.register_forward_pre_hook(lambda child, inputs: sides.update({child: inputs[0].shape[-1]}))
-    module(*part.example_inputs())
-    for name, resize in fractional.items():
-        module.set_submodule(name, MatrixResize(sides[resize], resize.factor))
-    return module.eval()
 
 
 def write_package(part: Part, path: Path, compress: bool) -> None:
@@ -67,8 +35,8 @@ def write_package(part: Part, path: Path, compress: bool) -> None:
             return coremltools.ImageType(name, color_layout=coremltools.colorlayout.GRAYSCALE_FLOAT16)
         return coremltools.TensorType(name, dtype=np.float16)
 
-    with torch.no_grad():
-        traced = torch.jit.trace(for_neural_engine(part), part.example_inputs(), check_trace=False)
+    with torch.no_grad(), ForNeuralEngine():
+        traced = torch.jit.trace(part.module, part.example_inputs(), check_trace=False)
     model = coremltools.convert(
         traced,
         inputs=[describe_input(*item) for item in part.terms.inputs.items()],

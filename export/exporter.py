@@ -14,27 +14,19 @@ from typing import NamedTuple
 import onnx
 
 from export import onnx_files, verify
-from export.parts import Part, edges_part, matting_part, touch_part, zoom_part
-from export.verify import Case, ExportError, Tensors, Tolerance
+from export.networks import CONTRACTS, parts_with_cases
+from export.parts import Case, Part
+from export.verify import ExportError, Tolerance
 from lift.imaging.strips import core_count
 from lift.runtime import contract, devices
 from lift.runtime.model import Model
-from models.checkpoint import SHIPPED, set_at
 from models.evaluation.tables import Row
 
 FORMATS = ("fp32", "fp16", "int8", "coreml")
 # coremltools has no build for Windows.
 AVAILABLE_FORMATS = tuple(name for name in FORMATS if name != "coreml" or find_spec("coremltools"))
-FILE_NAMES = (
-    "lift.onnx",
-    "lift.fp16.onnx",
-    "lift.int8.onnx",
-    "lift.mlpackage",
-    "edges.onnx",
-    "touch.onnx",
-    "touch.mlpackage",
-    "zoom.onnx",
-)
+SUFFIXES = ".onnx", ".fp16.onnx", ".int8.onnx", ".mlpackage"
+FILE_NAMES = tuple(terms.name + suffix for terms in CONTRACTS for suffix in SUFFIXES)
 
 
 class Request(NamedTuple):
@@ -65,21 +57,27 @@ def verify_onnx(path: Path, part: Part, cases: Sequence[Case], tolerance: Tolera
     return summary(path, verify.verify(path.name, lambda inputs: model(**inputs), cases, tolerance))
 
 
+def for_wheel(model: onnx.ModelProto, path: Path) -> onnx.ModelProto:
+    model, lender = onnx_files.with_short_names(model), devices.lender_of(path)
+    return onnx_files.borrowing_weights(model, lender) if lender else model
+
+
 def export_onnx(part: Part, cases: Sequence[Case], request: Request, folder: Path) -> Iterator[Row]:
     """Only the matting network is large enough to be worth other precisions."""
     graph, path = onnx_files.trace(part), folder / f"{part.terms.name}.onnx"
     is_matting = part.terms is contract.MATTE
 
-    def save(model: onnx.ModelProto, target: Path) -> Path:
-        if request.shared_weights:
-            model, lender = onnx_files.with_short_names(model), folder / "lift.onnx"
-            model = model if target == lender else onnx_files.borrowing_weights(model, lender)
-        onnx.save(model, target)
-        return target
+    def write(model: onnx.ModelProto, target: Path, tolerance: Tolerance) -> Row:
+        stored = onnx_files.with_8_bit_weights(model) if request.shared_weights else model
+        if stored != model:
+            tolerance = verify.ROUNDED
+        stored = onnx_files.with_half_size_weights(stored)
+        onnx.save(for_wheel(stored, target) if request.shared_weights else stored, target)
+        return verify_onnx(target, part, cases, tolerance)
 
-    yield verify_onnx(save(onnx_files.with_half_size_weights(graph), path), part, cases, verify.FP32)
+    yield write(graph, path, verify.FP32)
     if is_matting and "fp16" in request.formats:
-        yield verify_onnx(save(onnx_files.in_fp16(graph), path.with_suffix(".fp16.onnx")), part, cases, verify.FP16)
+        yield write(onnx_files.in_fp16(graph), path.with_suffix(".fp16.onnx"), verify.FP16)
     if is_matting and "int8" in request.formats:
         onnx_files.write_int8(graph, path.with_suffix(".int8.onnx"), [case.inputs for case in cases])
         yield verify_onnx(path.with_suffix(".int8.onnx"), part, cases, verify.INT8)
@@ -97,22 +95,6 @@ def export_core_ml(part: Part, cases: Sequence[Case], request: Request, folder: 
     return {**summary(path, errors), "G multiply-adds": neural_engine.multiply_adds(package.function) / 1e9}
 
 
-def parts_with_cases(request: Request) -> Iterator[tuple[Part, list[Case]]]:
-    def with_cases(part: Part, feeds: Iterator[Tensors]) -> tuple[Part, list[Case]]:
-        return part, [verify.case_for(part, inputs) for inputs in feeds]
-
-    found = set_at(request.checkpoint)
-    main, edges, touch, zoom = (found.get(f"{name}.safetensors") for name in ("lift", "edges", "touch", "zoom"))
-    matting, cases = with_cases(matting_part(main or request.checkpoint), map(verify.matting_inputs, request.photos))
-    yield matting, cases
-    yield with_cases(edges_part(edges or SHIPPED), map(verify.edges_inputs, cases))
-    # These two fit only the encoder that they were trained on, so the shipped ones cannot stand in.
-    if touch:
-        yield with_cases(touch_part(touch), map(verify.touch_inputs, cases))
-    if zoom:
-        yield with_cases(zoom_part(zoom, main or request.checkpoint), map(verify.zoom_inputs, cases))
-
-
 def export(request: Request, folder: Path) -> list[Row]:
     """A row of figures for each file."""
     if "coreml" in request.formats and "coreml" not in AVAILABLE_FORMATS:
@@ -120,9 +102,9 @@ def export(request: Request, folder: Path) -> list[Row]:
     folder.mkdir(parents=True, exist_ok=True)
     rows: list[Row] = []
     with tempfile.TemporaryDirectory(dir=folder, prefix=".unverified-") as staging:
-        for part, cases in parts_with_cases(request):
+        for part, cases in parts_with_cases(request.checkpoint, request.photos):
             rows += export_onnx(part, cases, request, Path(staging))
-            if "coreml" in request.formats and part.terms in (contract.MATTE, contract.TOUCH):
+            if "coreml" in request.formats and part.terms.is_fixed:
                 rows.append(export_core_ml(part, cases, request, Path(staging)))
         # Files of an earlier export would otherwise be loaded beside ones from another checkpoint.
         for name in FILE_NAMES:

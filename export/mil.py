@@ -15,7 +15,8 @@ from coremltools.converters.mil.mil import types
 from torch import Tensor
 from torch.nn import functional
 
-from export.verify import ExportError, Tensors
+from export.parts import Tensors
+from export.verify import ExportError
 
 
 def load_function(package: Path) -> Function:

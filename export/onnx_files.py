@@ -19,6 +19,8 @@ from lift.runtime import contract
 OPSET = 18
 # Smaller tensors are biases and constants: not worth rounding, and ONNX Runtime reads some while loading.
 LARGE_TENSOR = 2048
+# The 1×1 convolutions of the encoder's last two stages: three quarters of its weights.
+HUGE_TENSOR = 90_000
 
 
 def resize_by_sizes(model: onnx.ModelProto) -> None:
@@ -71,14 +73,40 @@ def trace(part: Part) -> onnx.ModelProto:
 
 
 def large_tensors(model: onnx.ModelProto) -> list[onnx.TensorProto]:
-    floats = (tensor for tensor in model.graph.initializer if tensor.data_type != onnx.TensorProto.INT8)
-    return [tensor for tensor in floats if np.prod(tensor.dims) >= LARGE_TENSOR]
+    return [tensor for tensor in model.graph.initializer if np.prod(tensor.dims) >= LARGE_TENSOR]
+
+
+def with_8_bit_weights(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The same arithmetic; the encoder's largest weights are stored in 8 bits, with a scale for each output channel.
+
+    An fp32 graph and its fp16 copy get the same bytes, so that one can borrow them from the other.
+    """
+    model = copy.deepcopy(model)
+    graph = model.graph
+    for tensor in large_tensors(model):
+        name, kind = tensor.name, tensor.data_type
+        if "encoder" not in name or tensor.dims[2:] != [1, 1] or np.prod(tensor.dims) < HUGE_TENSOR:
+            continue
+        weights = numpy_helper.to_array(tensor).astype(np.float16).astype(np.float32)
+        scales = np.abs(weights).max(axis=(1, 2, 3), keepdims=True).clip(min=1e-12) / 127
+        tensor.CopyFrom(numpy_helper.from_array(np.round(weights / scales).astype(np.int8), f"{name}.int8"))
+        graph.initializer.append(numpy_helper.from_array(scales.ravel(), f"{name}.scales"))
+        # A Cast and a Mul would need no session option to be folded, but load more slowly than fp16 does.
+        widened = name if kind == onnx.TensorProto.FLOAT else f"{name}.fp32"
+        if widened != name:
+            graph.node.insert(0, onnx.helper.make_node("Cast", [widened], [name], to=kind))
+        graph.node.insert(
+            0, onnx.helper.make_node("DequantizeLinear", [tensor.name, f"{name}.scales"], [widened], axis=0)
+        )
+    return model
 
 
 def with_half_size_weights(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Still fp32 arithmetic; the weights are stored in fp16, as in the checkpoint, and widened on loading."""
+    """The same arithmetic; fp32 weights are stored in fp16, as in the checkpoint, and widened on loading."""
     model = copy.deepcopy(model)
     for tensor in large_tensors(model):
+        if tensor.data_type != onnx.TensorProto.FLOAT:
+            continue
         name = tensor.name
         tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), f"{name}.fp16"))
         model.graph.node.insert(0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))

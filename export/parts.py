@@ -1,21 +1,22 @@
-"""The networks as they are exported: plain tensors in and out, as each one's contract names them."""
+"""A network as it is exported: plain tensors in and out, as its contract names them."""
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lift.runtime import contract
-from models.checkpoint import SHIPPED, load_checkpoint
-from models.networks.edges import EdgeNetwork
-from models.networks.matting import LiftNetwork
-from models.networks.touch import TouchNetwork
-from models.networks.zoom import ZoomedPass, ZoomNetwork
 
 EXAMPLE_SIDE = 256
+Tensors = dict[str, np.ndarray]
+
+
+class Case(NamedTuple):
+    inputs: Tensors
+    expected: Tensors
 
 
 class Part(NamedTuple):
@@ -25,38 +26,9 @@ class Part(NamedTuple):
     def example_inputs(self) -> tuple[Tensor, ...]:
         return tuple(torch.zeros([size or EXAMPLE_SIDE for size in shape]) for shape in self.terms.inputs.values())
 
-
-class Matting(nn.Module):
-    def __init__(self, network: LiftNetwork) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
-        prediction, features = self.network.with_features(image)
-        return prediction.matte.sigmoid(), prediction.subject.sigmoid(), *features
-
-
-class Zoom(nn.Module):
-    def __init__(self, network: ZoomedPass) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, image: Tensor, coarse: Tensor) -> tuple[Tensor]:
-        return (self.network(image, coarse).sigmoid(),)
-
-
-def matting_part(checkpoint: Path = SHIPPED) -> Part:
-    return Part(contract.MATTE, Matting(load_checkpoint(LiftNetwork(), checkpoint)).eval())
-
-
-def edges_part(checkpoint: Path) -> Part:
-    return Part(contract.EDGES, load_checkpoint(EdgeNetwork(), checkpoint))
-
-
-def zoom_part(checkpoint: Path, matting: Path) -> Part:
-    network = ZoomedPass(load_checkpoint(LiftNetwork(), matting), load_checkpoint(ZoomNetwork(), checkpoint))
-    return Part(contract.ZOOM, Zoom(network).eval())
-
-
-def touch_part(checkpoint: Path) -> Part:
-    return Part(contract.TOUCH, load_checkpoint(TouchNetwork(), checkpoint))
+    @torch.no_grad()
+    def case(self, inputs: Tensors) -> Case:
+        """With what PyTorch makes of the inputs."""
+        outputs = self.module(*[torch.from_numpy(inputs[name]) for name in self.terms.inputs])
+        pairs = zip(self.terms.outputs, outputs if isinstance(outputs, tuple) else [outputs], strict=True)
+        return Case(inputs, {name: output.numpy() for name, output in pairs})

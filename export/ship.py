@@ -21,8 +21,8 @@ TARGETS = checkpoint.SHIPPED, model.SHIPPED
 
 
 def ship(run: Path, data: Path) -> None:
-    networks = {name: run / name for name in checkpoint.FILE_NAMES.values()}
-    if missing := [name for name, path in networks.items() if not path.exists()]:
+    networks = checkpoint.set_at(run)
+    if missing := [name for name in checkpoint.set_at(checkpoint.SHIPPED) if name not in networks]:
         raise LiftError(f"{run}: not a whole set of networks; it lacks {', '.join(missing)}")
     with tempfile.TemporaryDirectory() as scratch:
         print(markdown_table(export(Request(run, formats=("fp16",), shared_weights=True), Path(scratch))), end="\n\n")

@@ -7,27 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from export.parts import Part
-from lift.io.read import read_photo
+from export.parts import Case, Tensors
 from lift.lifter import MIN_CONFIDENCE
-from lift.matting.clean import cleaned
-from lift.runtime import contract
-from lift.runtime.model import to_planes
-from lift.runtime.prompt import Prompt, draw_prompt, shrink_matte
 
-Tensors = dict[str, np.ndarray]
 SAMPLES = Path(__file__).parents[1] / "samples"
 
 
 class ExportError(Exception):
     """An export does not do what its checkpoint does."""
-
-
-class Case(NamedTuple):
-    inputs: Tensors
-    expected: Tensors
 
 
 class Tolerance(NamedTuple):
@@ -39,35 +27,9 @@ class Tolerance(NamedTuple):
 
 FP32 = Tolerance(mean=0.001, score=0.005)
 FP16 = Tolerance(mean=0.002, score=0.01)
+ROUNDED = Tolerance(mean=0.01, score=0.01)  # the wheel's files, where they store weights in 8 bits
 INT8 = Tolerance(mean=0.03, score=0.15)
 SCORES = ("confidence", "scores")
-
-
-def case_for(part: Part, inputs: Tensors) -> Case:
-    with torch.no_grad():
-        outputs = part.module(*[torch.from_numpy(inputs[name]) for name in part.terms.inputs])
-    return Case(inputs, {name: output.numpy() for name, output in zip(part.terms.outputs, outputs, strict=True)})
-
-
-def matting_inputs(photo: Path) -> Tensors:
-    return {"image": to_planes(read_photo(photo).preview(contract.SIZE))}
-
-
-def edges_inputs(matting: Case) -> Tensors:
-    """Not square, and not the size that the graph was traced at."""
-    coarse = to_planes(cleaned(matting.expected["alpha"][0, 0])) / 255
-    return {"image": matting.inputs["image"][..., 32:-32].copy(), "coarse": coarse[..., 32:-32].copy()}
-
-
-def zoom_inputs(matting: Case) -> Tensors:
-    tile = np.s_[..., : contract.TILE, : contract.TILE]
-    return {"image": matting.inputs["image"][tile].copy(), "coarse": matting.expected["alpha"][tile].copy()}
-
-
-def touch_inputs(matting: Case) -> Tensors:
-    coarse = cleaned(matting.expected["alpha"][0, 0])
-    prompt = draw_prompt(Prompt(include=((0.4, 0.4),)), shrink_matte(coarse))
-    return {"prompt": prompt[None], **{name: matting.expected[name] for name in contract.FEATURES}}
 
 
 def verify(

@@ -1,13 +1,17 @@
 """Small files and pictures that tests make for themselves."""
 
 import io
+import shutil
 from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
 from PIL import Image, ImageCms
 
 from lift.io.png import chunk
+from lift.runtime import contract
+from lift.runtime.model import SHIPPED
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "samples"
@@ -57,6 +61,18 @@ def with_balls(width, height, balls):
         light = 1 - 0.35 * np.hypot(columns - x + radius / 3, rows - y + radius / 3)[inside] / radius
         photo[inside], labels[inside] = light[:, None] * colour, number
     return photo, labels
+
+
+def export_with(folder, *edge_forms):
+    """The shipped models, with the edge network in these forms alone."""
+    shutil.copytree(SHIPPED, folder, ignore=shutil.ignore_patterns("edge*"), dirs_exist_ok=True)
+    for name in edge_forms:
+        model = onnx.load(SHIPPED / "edges.onnx")
+        shapes = contract.EDGE_TILE.inputs | contract.EDGE_TILE.outputs
+        for value in (*model.graph.input, *model.graph.output) if name == "edge_tile" else ():
+            value.CopyFrom(onnx.helper.make_tensor_value_info(value.name, onnx.TensorProto.FLOAT, shapes[value.name]))
+        onnx.save(model, folder / f"{name}.onnx")
+    return folder
 
 
 def write_disc_set(folder, names):

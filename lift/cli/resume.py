@@ -17,7 +17,7 @@ from lift.io.stamp import Stamp, read_stamp
 from lift.io.videos import ClipSource
 from lift.render.style import PLAIN, Style
 from lift.runtime import contract, devices
-from lift.runtime.model import SHIPPED, file_for, helper_path
+from lift.runtime.model import SHIPPED, edge_terms, file_for, helper_path
 from lift.video.read import is_clip
 
 DIGEST_LENGTH = 16
@@ -35,7 +35,7 @@ def checksum(path: Path) -> int:
 def model_checksums(location: Path) -> list[int]:
     """The same wherever the model is kept, and whichever device runs it."""
     main = file_for(location, contract.MATTE, devices.CPU)
-    helpers = (helper_path(main, terms) for terms in (contract.EDGES, contract.TOUCH, contract.ZOOM))
+    helpers = (helper_path(main, terms) for terms in (edge_terms(main, devices.CPU), contract.TOUCH, contract.ZOOM))
     files = main, devices.lender_of(main), *helpers
     return [checksum(file) for file in files if file and file.is_file()]
 

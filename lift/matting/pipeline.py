@@ -19,7 +19,7 @@ from lift.matting.quality import stability
 from lift.matting.upsample import upsample
 from lift.matting.zoom import zoomed
 from lift.runtime import contract, devices
-from lift.runtime.model import Model, helper_path, load_on_best_device, to_planes
+from lift.runtime.model import Model, edge_terms, helper_path, load_on_best_device, to_planes
 from lift.runtime.prompt import Prompt, draw_prompt, shrink_matte
 
 SQUARE = contract.SIZE, contract.SIZE
@@ -79,10 +79,10 @@ def with_context(box: Box, photo: Photo, share: float = CONTEXT) -> Box:
 
 class Pipeline:
     def __init__(self, model: Path, device: str, threads: int, detail: str = "fast") -> None:
-        self.threads, self.detail = threads, detail_named(detail)
+        self.threads, self.detail, self._device = threads, detail_named(detail), device
         self.matting = load_on_best_device(model, contract.MATTE, device, threads)
         self._main_path, self._helpers = self.matting.path.absolute(), dict[str, Model]()
-        self.edges = self._helper(contract.EDGES)
+        self.edges = self._helper(edge_terms(self._main_path, self.matting.device))
 
     def with_detail(self, detail: str) -> Pipeline:
         """It shares this one's networks."""
@@ -91,12 +91,15 @@ class Pipeline:
         return other
 
     def _helper(self, terms: contract.Contract) -> Model:
-        """One of the small networks, on the CPU. Loaded on first use, so that a plain cutout waits for no others."""
+        """One of the small networks. Loaded on first use, so that a plain cutout waits for no others."""
         if terms.name not in self._helpers:
             path = helper_path(self._main_path, terms)
             if terms is contract.TOUCH and not path.exists():
                 raise LiftError(f"{path}: missing; selecting needs the touch model that was exported with this one")
-            self._helpers[terms.name] = Model(path, terms, devices.CPU, self.threads)
+            on_cpu = devices.helper_device(self.matting.device, terms) is devices.CPU
+            self._helpers[terms.name] = load_on_best_device(
+                path, terms, "cpu" if on_cpu else self._device, self.threads
+            )
         return self._helpers[terms.name]
 
     def look(self, photo: Photo, window: Box | None = None) -> Look:

@@ -19,6 +19,7 @@ from lift.imaging.matte import Coarse, Matte
 from lift.imaging.photo import Photo
 from lift.imaging.strips import map_strips
 from lift.matting.foreground import local_colours, own_colours
+from lift.matting.tiles import in_tiles
 from lift.runtime import contract
 from lift.runtime.model import Model, to_planes
 
@@ -65,7 +66,8 @@ def learn_guide(photo: Photo, coarse: Coarse, edges: Model, working_pixels: int)
     if zoom == 1:  # pad rather than stretch, to keep the photo's own pixels
         window = Box(window.left, window.top, window.left + width, window.top + height)
     image, enlarged = photo.view(window, (width, height)), coarse.view(window, (width, height))
-    learned = edges(image=to_planes(image), coarse=enlarged[None, None] * np.float32(1 / 255))
+    inputs = {"image": to_planes(image), "coarse": enlarged[None, None] * np.float32(1 / 255)}
+    learned = in_tiles(edges, **inputs) if edges.terms.is_fixed else edges(**inputs)
     return Guide(window, image, learned["base"][0, 0], cv2.merge(list(learned["coefficients"][0])))
 
 

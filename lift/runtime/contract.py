@@ -8,6 +8,7 @@ FORMAT_VERSION = "1"
 VERSION_KEY = "lift_format_version"
 SIZE = 512
 EDGE_STRIDE = 16
+EDGE_SIDE = 512
 TILE = 384
 
 PROMPT_SIZE = 80
@@ -27,6 +28,10 @@ class Contract(NamedTuple):
     inputs: dict[str, Shape]
     outputs: dict[str, Shape]
 
+    @property
+    def is_fixed(self) -> bool:
+        return all(None not in shape for shape in self.inputs.values())
+
 
 FEATURES: dict[str, Shape] = {
     f"features_{side}": (1, channels, side, side) for channels, side in ((256, 10), (160, 20), (64, 40), (48, 80))
@@ -45,6 +50,13 @@ EDGES = Contract(
     "edges",
     inputs={"image": (1, 3, None, None), "coarse": (1, 1, None, None)},
     outputs={"base": (1, 1, None, None), "coefficients": (1, 4, None, None)},
+)
+
+# The same network at one size, for GPUs and the Neural Engine.
+EDGE_TILE = Contract(
+    "edge_tile",
+    inputs={"image": (1, 3, EDGE_SIDE, EDGE_SIDE), "coarse": (1, 1, EDGE_SIDE, EDGE_SIDE)},
+    outputs={"base": (1, 1, EDGE_SIDE, EDGE_SIDE), "coefficients": (1, 4, EDGE_SIDE // 2, EDGE_SIDE // 2)},
 )
 
 # A tile of the photo (0..255) and of the matte so far (0..1), to a better matte of that tile.

@@ -48,6 +48,7 @@ DEVICES = {
 CPU = DEVICES["cpu"]
 # CUDA takes about 4 s to start, and then saves about 20 ms on each photo or frame.
 MIN_PICTURES_FOR_GPU = 200
+COPY_IN = "add_external_initializers_from_files_in_memory"
 
 
 def candidates(name: str) -> list[Device]:
@@ -67,6 +68,12 @@ def lender_of(model: Path) -> Path | None:
     is_zoom = model.name == f"{contract.ZOOM.name}.onnx"
     lender = model.with_name(f"{contract.MATTE.name}.onnx" if is_zoom else model.name.replace(".fp16", ""))
     return lender if lender != model and lender.exists() else None
+
+
+def helper_device(main: Device, terms: contract.Contract) -> Device:
+    """A small network runs where the main one does, unless it borrows weights that the device cannot be handed."""
+    is_barred = main.name == "coreml" and terms is contract.ZOOM and not hasattr(onnxruntime.SessionOptions, COPY_IN)
+    return CPU if is_barred else main
 
 
 @contextmanager
@@ -90,6 +97,9 @@ def core_ml_cache(model: Path) -> Iterator[Path]:
 
 def open_session(model: Path, device: Device, threads: int) -> onnxruntime.InferenceSession:
     options = session_options(device, threads)
+    if ".int8" not in model.name:
+        # The wheel stores its largest weights in 8 bits. This has them widened once, here, and not on every run.
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
 
     def start(**settings: str) -> onnxruntime.InferenceSession:
         return onnxruntime.InferenceSession(model, options, [(device.provider, settings)], enable_fallback=False)
@@ -99,7 +109,7 @@ def open_session(model: Path, device: Device, threads: int) -> onnxruntime.Infer
     # Version 1.23, the last for Intel Macs, cannot copy them; it follows links, and gives Core ML the fp32 file.
     lender = lender_of(model)
     if lender and (device.name == "coreml" or model.is_symlink() or lender.is_symlink()):
-        if copy_in := getattr(options, "add_external_initializers_from_files_in_memory", None):
+        if copy_in := getattr(options, COPY_IN, None):
             weights = lender.read_bytes()
             copy_in([lender.name], [weights], [len(weights)])
         elif device.name == "coreml":

@@ -38,6 +38,16 @@ def helper_path(main: Path, terms: contract.Contract) -> Path:
     return beside if beside.exists() or terms is contract.TOUCH else SHIPPED / beside.name
 
 
+def edge_terms(main: Path, device: devices.Device) -> contract.Contract:
+    """The form of the edge network to load: a CPU is quickest at the picture's own size, and a GPU at a fixed one.
+
+    A model's own network comes before the shipped one, in whichever form it has.
+    """
+    forms = (contract.EDGES, contract.EDGE_TILE) if device is devices.CPU else (contract.EDGE_TILE, contract.EDGES)
+    found = (terms for folder in (main.parent, SHIPPED) for terms in forms if (folder / f"{terms.name}.onnx").exists())
+    return next(found, contract.EDGES)
+
+
 def one_line(error: Exception) -> str:
     return " ".join(str(error).split())
 
@@ -51,7 +61,7 @@ class Model:
 
     def __init__(self, location: Path, terms: contract.Contract, device: devices.Device, threads: int) -> None:
         self.path, self.device, self._threads = file_for(location, terms, device), device, threads
-        self.outputs = list(terms.outputs)
+        self.terms, self.outputs = terms, list(terms.outputs)
         if not self.path.is_file():
             raise LiftError(f"{self.path}: no such model file")
         self._absolute_path = self.path.absolute()

@@ -17,6 +17,8 @@ from models.networks.resize import Resize, resize
 
 # Colours closer than about the root of this say nothing about alpha.
 MIN_CONTRAST = 0.01
+# It cancels out, but keeps the fourth power of a faint alpha within what fp16 holds.
+WEIGHT_SCALE = 4
 
 
 class Filter(NamedTuple):
@@ -44,12 +46,13 @@ def apply_filter(learned: Filter, image: Tensor) -> Tensor:
 def colour_line(image: Tensor, coarse: Tensor) -> Tensor:
     """At a quarter of the size, coefficients that give ½ for the local foreground colour and -½ for the backdrop's."""
     means = []
-    for side in (coarse, 1 - coarse):
+    scaled = WEIGHT_SCALE * coarse
+    for side in (scaled, WEIGHT_SCALE - scaled):
         weight = side * side
         weight = weight * weight
         cells = functional.avg_pool2d(torch.cat([image * weight, weight], dim=1), 4)
         sums = functional.avg_pool2d(cells, 3, 1, 1) + 0.05 * functional.avg_pool2d(cells, 7, 1, 3)
-        means.append(sums[:, :3] / (sums[:, 3:] + 1e-5))
+        means.append(sums[:, :3] / (sums[:, 3:] + 1e-5 * WEIGHT_SCALE**4))
     front, back = means
     difference = front - back
     slope = difference / ((difference * difference).sum(1, keepdim=True) + MIN_CONTRAST)

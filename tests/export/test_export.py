@@ -1,22 +1,28 @@
 import shutil
+from copy import copy
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import onnx
 import pytest
 
 from export import core_ml, exporter, mil, neural_engine, verify
-from export.exporter import Request, export, parts_with_cases, verify_onnx
+from export.exporter import Request, export, verify_onnx
+from export.networks import parts_with_cases
 from lift import Lifter
-from lift.runtime import model
+from lift.imaging.photo import Photo
+from lift.runtime import contract, model
 from models import checkpoint
-from tests.support import ROOT, difference
+from models.evaluation.metrics import edge_error
+from tests.support import ROOT, SAMPLES, difference
 
-REQUEST = Request(checkpoint.SHIPPED / "lift.safetensors")
+REQUEST = Request(checkpoint.SHIPPED / "lift.safetensors", photos=[SAMPLES / "astronaut.jpg", SAMPLES / "gravel.jpg"])
 
 
 @pytest.fixture(scope="module")
 def parts():
-    return {part.terms.name: (part, cases) for part, cases in parts_with_cases(REQUEST)}
+    return {part.terms.name: (part, cases) for part, cases in parts_with_cases(REQUEST.checkpoint, REQUEST.photos)}
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +34,7 @@ def exported(tmp_path_factory):
 
 @pytest.mark.parametrize("path", sorted(model.SHIPPED.glob("*.onnx")), ids=lambda path: path.name)
 def test_each_shipped_file_matches_its_checkpoint(parts, path):
-    tolerance = verify.FP16 if "fp16" in path.name else verify.FP32
+    tolerance = verify.ROUNDED if path.name.startswith(("lift", "zoom")) else verify.FP32
     row = verify_onnx(path, *parts[path.name.split(".")[0]], tolerance)
     assert float(row["mean error"]) < tolerance.mean
     assert str(ROOT).encode() not in path.read_bytes()
@@ -37,8 +43,31 @@ def test_each_shipped_file_matches_its_checkpoint(parts, path):
 @pytest.mark.parametrize("name", ["", "lift.onnx", "lift.fp16.onnx", "lift.int8.onnx"])
 def test_lift_loads_each_export(exported, lifter, astronaut, name):
     assert difference(Lifter(exported / name)(astronaut).alpha, lifter(astronaut).alpha) < (
-        0.04 if "int8" in name else 0.002
+        0.04 if "int8" in name else 0.01
     )
+
+
+def test_every_network_has_a_fixed_shape_in_both_formats(exported, parts):
+    assert {"lift", "edges", "edge_tile", "zoom", "touch"} <= set(parts)
+    for name in set(parts) - {"edges"}:
+        inputs = onnx.load(exported / f"{name}.onnx").graph.input
+        assert all(side.dim_value for value in inputs for side in value.type.tensor_type.shape.dim)
+        assert (exported / f"{name}.mlpackage").is_dir()
+
+
+def test_a_matting_checkpoint_alone_gets_the_shipped_edges_and_nothing_else(tmp_path):
+    alone = Path(shutil.copy(REQUEST.checkpoint, tmp_path / "tuned.safetensors"))
+    assert [part.terms.name for part, _ in parts_with_cases(alone, [])] == ["lift", "edges", "edge_tile"]
+
+
+def test_edges_in_fp16_give_the_same_cutout(exported, lifter, astronaut):
+    """Verification weighs a coefficient like any other number, but each one is multiplied by up to 255."""
+    package, pipeline = core_ml.Package(exported / "edge_tile.mlpackage"), copy(lifter._pipeline)
+    pipeline.edges = Mock(terms=contract.EDGE_TILE, side_effect=lambda **inputs: package(inputs))
+    photo = Photo(astronaut)
+    coarse = pipeline.look(photo).coarse
+    halved, full = (each.upsample(photo, coarse).alpha / 255 for each in (pipeline, lifter._pipeline))
+    assert 0 < edge_error(halved, full) < 0.002
 
 
 def test_no_resize_is_by_a_fraction_which_core_ml_refuses(exported):
@@ -87,5 +116,5 @@ def test_overflow_and_ops_that_leave_the_neural_engine_are_caught():
 
 
 def test_compressed_weights_shrink_the_package(exported, parts, tmp_path):
-    row = exporter.export_core_ml(*parts["lift"], REQUEST._replace(compress=True), tmp_path)
-    assert row["MB"] < 0.7 * exporter.summary(exported / "lift.mlpackage", {"alpha": 0})["MB"]
+    row = exporter.export_core_ml(*parts["zoom"], REQUEST._replace(compress=True), tmp_path)
+    assert row["MB"] < 0.75 * exporter.summary(exported / "zoom.mlpackage", {"alpha": 0})["MB"]

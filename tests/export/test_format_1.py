@@ -5,8 +5,10 @@ import subprocess
 import pytest
 
 from export import verify
-from export.exporter import Request, parts_with_cases, verify_onnx
+from export.exporter import verify_onnx
+from export.networks import parts_with_cases
 from lift import Lifter
+from lift.runtime import contract
 from tests.support import ROOT, SAMPLES, difference
 
 
@@ -22,10 +24,10 @@ def release(tmp_path_factory):
 
 
 def test_its_checkpoints_still_compute_what_its_exports_do(release):
-    request = Request(release / "models" / "weights", photos=[SAMPLES / "coffee.jpg"])
     errors = {
         part.terms.name: verify_onnx(release / "lift" / "weights" / f"{part.terms.name}.onnx", part, cases, verify.FP32)
-        for part, cases in parts_with_cases(request)
+        for part, cases in parts_with_cases(release / "models" / "weights", [SAMPLES / "coffee.jpg"])
+        if part.terms is not contract.EDGE_TILE
     }
     assert list(errors) == ["lift", "edges", "touch"] and all(
         float(row["mean error"]) < 1e-3 for row in errors.values()

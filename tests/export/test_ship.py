@@ -21,7 +21,9 @@ def run(tmp_path, monkeypatch):
 def test_a_run_that_is_no_worse_is_shipped_whole(run, training_data):
     ship.main([str(run), "--data", str(training_data)])
     for ours, tracked in zip(ship.TARGETS, (checkpoint.SHIPPED, model.SHIPPED), strict=True):
-        assert {path.name for path in ours.iterdir()} == {path.name for path in tracked.iterdir()}
+        assert {path.name for path in ours.iterdir()} >= {path.name for path in tracked.iterdir()}
+    sizes = {path.name: path.stat().st_size / 1e6 for path in ship.TARGETS[1].iterdir()}
+    assert sizes["lift.onnx"] < 18 and sizes["lift.fp16.onnx"] < 0.5 and sizes["zoom.onnx"] < 1.5
 
 
 def test_a_worse_run_is_refused_and_nothing_changes(run, training_data):

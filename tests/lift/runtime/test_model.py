@@ -11,6 +11,7 @@ from lift.cli.arguments import parse_arguments
 from lift.cli.plan import Job
 from lift.runtime import contract, devices
 from lift.runtime.model import SHIPPED, to_planes
+from tests.support import SAMPLES, difference, export_with
 
 
 def test_a_missing_device_says_what_to_install(monkeypatch, command):
@@ -36,6 +37,50 @@ def test_only_auto_falls_back_when_a_provider_fails_to_start_and_nothing_is_prin
         Lifter(device="cuda")
     out, error = capsys.readouterr()
     assert out == "" and "libcublas" in error
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """Stand-in GPUs that are really the CPU. Gives the device that each file was opened on."""
+    open_session, seen = devices.open_session, {}
+
+    def on_the_cpu(model, device, threads):
+        seen[model.name] = device.name
+        return open_session(model, devices.CPU, threads)
+
+    for name in ("cuda", "coreml"):
+        monkeypatch.setitem(devices.DEVICES, name, devices.DEVICES[name]._replace(provider=devices.CPU.provider))
+    monkeypatch.setattr(devices, "open_session", on_the_cpu)
+    return seen
+
+
+def test_on_a_gpu_every_network_runs_there(opened, tmp_path):
+    export, photo = export_with(tmp_path, "edges", "edge_tile"), SAMPLES / "coffee.jpg"
+    result = Lifter(export, "cuda", detail="best")(photo)
+    assert result.at(300, 150).alpha.any()
+    assert {"lift.fp16.onnx", "edge_tile.onnx", "zoom.onnx", "touch.onnx"} <= set(opened)
+    assert set(opened.values()) == {"cuda"} and "edges.onnx" not in opened
+    assert difference(result.alpha, Lifter(export, "cpu", detail="best")(photo).alpha) < 0.002
+    assert opened["edges.onnx"] == "cpu"
+
+
+def test_an_export_with_no_edge_tile_keeps_its_own_edges_on_a_gpu(opened, tmp_path):
+    assert Lifter(export_with(tmp_path, "edges"), "cuda")._pipeline.edges.path == tmp_path / "edges.onnx"
+    assert opened["edges.onnx"] == "cuda"
+
+
+def test_zoom_stays_on_the_cpu_where_core_ml_cannot_be_handed_its_weights(opened, monkeypatch):
+    monkeypatch.setattr(devices, "COPY_IN", "a_method_of_later_versions")
+    assert Lifter(device="coreml", detail="best")(SAMPLES / "cat.jpg").alpha.any()
+    assert opened.pop("zoom.onnx") == "cpu" and set(opened.values()) == {"coreml"}
+
+
+def test_no_weight_is_widened_on_every_run(tmp_path, monkeypatch):
+    options = devices.session_options(devices.CPU, 1)
+    options.optimized_model_filepath = str(tmp_path / "loaded.onnx")
+    monkeypatch.setattr(devices, "session_options", lambda *_: options)
+    devices.open_session(SHIPPED / "lift.onnx", devices.CPU, 1)
+    assert not {node.op_type for node in onnx.load(tmp_path / "loaded.onnx").graph.node} & {"Cast", "DequantizeLinear"}
 
 
 def test_auto_takes_no_device_that_has_never_been_run(monkeypatch):
