@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import math
+import shutil
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,13 +13,15 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from PIL import Image
 
+from benchmarks import browser
 from benchmarks.report import Report
 from benchmarks.server import load_row, overhead_table
 from benchmarks.stages import stage_table, style_table
 from benchmarks.versus_rembg import Match
 from models.evaluation.tables import Row
 
-SECTIONS = ("warm", "command", "stages", "folder", "growth", "styles", "server", "devices")
+SECTIONS = ("warm", "command", "stages", "folder", "growth", "styles", "server", "browser", "coreml", "devices")
+IS_MAC = sys.platform == "darwin"
 SAMPLE = Path(__file__).parents[1] / "samples" / "astronaut.jpg"
 
 
@@ -54,6 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--peers", type=Path, help="a folder with rembg installed in venv/, and u2net.onnx")
     parser.add_argument("--others", type=Path, nargs="+", default=[], help="more photos to time warm, as they are")
     parser.add_argument("--export", type=Path, help="an export's folder, to time each of its precisions")
+    parser.add_argument("--chromium", default=shutil.which("chromium"), help="the browser that times examples/web")
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--megapixels", nargs="+", type=float, default=[0.12, 0.2, 2, 12, 48], help="0.12 is 400 px")
     parser.add_argument("--rounds", type=int, default=7)
@@ -89,6 +94,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
             report.add("server", overhead_table(photos, options.rounds))
             subjects = [SAMPLE, SAMPLE.with_stem("coffee"), photo_at(options.photo, 2, scratch)]
             report.add("server under load", [load_row(subjects, SAMPLE.with_stem("gravel"))])
+        if "browser" in options.sections and options.chromium and browser.LIBRARY.exists():
+            others = {path.stem[:24]: path for path in options.others}
+            report.add("browser", browser.browser_table(options.chromium, photos | others, options.rounds))
+        elif "browser" in options.sections:
+            print(
+                "\nThe browser was not timed: that needs --chromium, and npm install in examples/web.", file=sys.stderr
+            )
+        if "coreml" in options.sections and IS_MAC:
+            from benchmarks.on_a_mac import core_ml_table  # imports torch, like the next
+
+            report.add("Core ML against the CPU", core_ml_table(options.export, options.photo, scratch, options.rounds))
+            print("\nWe have no Mac: please send us this table, with the one that names your machine.")
     if "devices" in options.sections:
         from benchmarks.per_device import device_table  # imports torch, whose threads would disturb the rest
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import torch
-from PIL import Image
 
 from benchmarks.timing import in_turn, milliseconds, seconds_for
 from export.networks import matting_part
@@ -54,13 +53,6 @@ def load_openvino(path: Path) -> Run:
     return partial(openvino.Core().compile_model(path, "CPU", settings), PLANES)
 
 
-def load_core_ml(path: Path, units: str) -> Run:
-    import coremltools
-
-    model = coremltools.models.MLModel(str(path), compute_units=coremltools.ComputeUnit[units])
-    return partial(model.predict, {"image": Image.fromarray(IMAGE)})
-
-
 def loaders(export: Path | None, peers: Path | None) -> Iterator[tuple[str, Loader]]:
     folder = export or SHIPPED
     for device in devices.candidates("auto"):
@@ -71,9 +63,6 @@ def loaders(export: Path | None, peers: Path | None) -> Iterator[tuple[str, Load
         yield f"PyTorch, {kind}, fp32", partial(load_pytorch, kind)
     if find_spec("openvino"):
         yield "OpenVINO, cpu, fp32", partial(load_openvino, folder / "lift.onnx")
-    if sys.platform == "darwin" and (folder / "lift.mlpackage").exists():
-        for units in ("CPU_ONLY", "CPU_AND_GPU", "CPU_AND_NE"):
-            yield f"Core ML, {units}, fp16", partial(load_core_ml, folder / "lift.mlpackage", units)
     if peers:
         yield "U²-Net in ONNX Runtime, cpu, fp32", partial(load_u2net, peers / "u2net.onnx")
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import sys
+from functools import cached_property
 from pathlib import Path
 
 import coremltools
 import numpy as np
 import torch
+from coremltools.converters.mil import Function
 from coremltools.optimize import coreml as optimise
 from PIL import Image
 
@@ -65,11 +66,16 @@ def write_package(part: Part, path: Path, compress: bool) -> None:
 
 
 class Package:
-    """A saved package, run by Core ML itself on a Mac, and elsewhere op by op."""
+    """A saved package, run by Core ML itself on the named compute `units` of a Mac, or with none op by op."""
 
-    def __init__(self, path: Path) -> None:
-        self.function = mil.load_function(path)
-        self.native = coremltools.models.MLModel(str(path)) if sys.platform == "darwin" else None
+    def __init__(self, path: Path, units: str | None = None) -> None:
+        self.path, self.native = path, None
+        if units:
+            self.native = coremltools.models.MLModel(str(path), compute_units=coremltools.ComputeUnit[units])
+
+    @cached_property
+    def function(self) -> Function:
+        return mil.load_function(self.path)
 
     def __call__(self, inputs: Tensors) -> Tensors:
         if self.native is None:
@@ -77,8 +83,5 @@ class Package:
         feeds: dict[str, object] = dict(inputs)
         if "image" in inputs:
             feeds["image"] = Image.fromarray(inputs["image"][0].transpose(1, 2, 0).astype(np.uint8))
-        outputs = self.native.predict(feeds)
-        return {
-            value.name: np.asarray(outputs[value.name], np.float32).reshape(value.shape)
-            for value in self.function.outputs
-        }
+        # An image comes back with only its two sides.
+        return {name: np.array(value, np.float32, ndmin=4) for name, value in self.native.predict(feeds).items()}

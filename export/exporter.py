@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import shutil
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
@@ -30,13 +31,17 @@ FILE_NAMES = tuple(terms.name + suffix for terms in CONTRACTS for suffix in SUFF
 
 
 class Request(NamedTuple):
-    """`photos` are what exports are verified on, and int8 calibrated on. `shared_weights` is for the wheel."""
+    """`photos` are what exports are verified on, and int8 calibrated on. `shared_weights` is for the wheel.
+
+    Unless `run_core_ml`, packages are verified op by op.
+    """
 
     checkpoint: Path
     formats: Sequence[str] = AVAILABLE_FORMATS
     photos: Sequence[Path] = tuple(sorted(verify.SAMPLES.glob("*.jpg")))
     compress: bool = False
     shared_weights: bool = False
+    run_core_ml: bool = sys.platform == "darwin"
 
 
 def quieten_converters() -> None:
@@ -88,7 +93,7 @@ def export_core_ml(part: Part, cases: Sequence[Case], request: Request, folder: 
 
     path = folder / f"{part.terms.name}.mlpackage"
     core_ml.write_package(part, path, request.compress)
-    package = core_ml.Package(path)
+    package = core_ml.Package(path, "ALL" if request.run_core_ml else None)
     if obstacles := neural_engine.obstacles(package.function):
         raise ExportError(f"{path.name} would not run wholly on the Neural Engine: {'; '.join(obstacles)}")
     errors = verify.verify(path.name, package, cases, verify.INT8 if request.compress else verify.FP16)

@@ -34,7 +34,7 @@ def interpolate(features: Tensor, scale_factor: float, **options: Any) -> Tensor
     return stretching(height, scale_factor).transpose(2, 3) @ (features @ stretching(width, scale_factor))
 
 
-def avg_pool2d(features: Tensor, kernel: int, *stride_and_padding: int) -> Tensor:
+def avg_pool2d(features: Tensor, kernel: int, *stride_and_padding: Any) -> Tensor:
     """Shrinking a large map, as convolutions that each halve it."""
     channels, height, width = sides_of(features)
     if stride_and_padding or kernel % 2 or height * width <= MAX_POOLED_MAP:

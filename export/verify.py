@@ -24,6 +24,9 @@ class Tolerance(NamedTuple):
     mean: float
     score: float
 
+    def limit(self, output: str) -> float:
+        return self.score if output in SCORES else self.mean
+
 
 FP32 = Tolerance(mean=0.001, score=0.005)
 FP16 = Tolerance(mean=0.002, score=0.01)
@@ -32,10 +35,8 @@ INT8 = Tolerance(mean=0.03, score=0.15)
 SCORES = ("confidence", "scores")
 
 
-def verify(
-    name: str, run: Callable[[Tensors], Tensors], cases: Sequence[Case], tolerance: Tolerance
-) -> dict[str, float]:
-    """The worst error of each output over the cases. Raises ExportError if any is too large."""
+def worst_errors(name: str, run: Callable[[Tensors], Tensors], cases: Sequence[Case]) -> dict[str, float]:
+    """Of each output, over the cases."""
     worst: dict[str, float] = {}
     has_subject = [bool(np.all(case.expected.get("confidence", 1) >= MIN_CONFIDENCE)) for case in cases]
     for case, is_lifted in zip(cases, has_subject, strict=True):
@@ -47,8 +48,16 @@ def verify(
             if actual[output].shape != expected.shape:
                 raise ExportError(f"{name}: {output} has shape {actual[output].shape}, not {expected.shape}")
             error = float(np.abs(actual[output] - expected).mean() / max(np.abs(expected).max(), 1))
-            limit = tolerance.score if output in SCORES else tolerance.mean
-            if not error <= limit:  # true of NaN too
-                raise ExportError(f"{name}: {output} differs from PyTorch by {error:.4f}; the limit is {limit}")
-            worst[output] = max(worst.get(output, 0), error)
+            worst[output] = float(np.maximum(worst.get(output, 0), error))  # keeps a NaN
+    return worst
+
+
+def verify(
+    name: str, run: Callable[[Tensors], Tensors], cases: Sequence[Case], tolerance: Tolerance
+) -> dict[str, float]:
+    """The worst errors. Raises ExportError if any is too large."""
+    worst = worst_errors(name, run, cases)
+    for output, error in worst.items():
+        if not error <= (limit := tolerance.limit(output)):  # true of NaN too
+            raise ExportError(f"{name}: {output} differs from PyTorch by {error:.4f}; the limit is {limit}")
     return worst

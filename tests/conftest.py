@@ -1,3 +1,4 @@
+import os
 import shutil
 import zlib
 
@@ -27,6 +28,17 @@ def ungated():
 @pytest.fixture(scope="session")
 def astronaut():
     return np.asarray(Image.open(SAMPLES / "astronaut.jpg"))
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(*names):
+        path = next(filter(None, map(shutil.which, names)), None)
+        if not path:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {names[0]} on the PATH")
+        return path
+
+    return find
 
 
 @pytest.fixture

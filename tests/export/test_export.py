@@ -1,3 +1,4 @@
+import json
 import shutil
 from copy import copy
 from pathlib import Path
@@ -6,13 +7,15 @@ from unittest.mock import Mock
 import numpy as np
 import onnx
 import pytest
+from PIL import Image
 
+from benchmarks import latency, timing
 from export import core_ml, exporter, mil, neural_engine, verify
 from export.exporter import Request, export, verify_onnx
-from export.networks import parts_with_cases
+from export.networks import CONTRACTS, parts_with_cases
 from lift import Lifter
 from lift.imaging.photo import Photo
-from lift.runtime import contract, model
+from lift.runtime import contract, devices, model
 from models import checkpoint
 from models.evaluation.metrics import edge_error
 from tests.support import ROOT, SAMPLES, difference
@@ -113,6 +116,40 @@ def test_overflow_and_ops_that_leave_the_neural_engine_are_caught():
     assert any("another factor" in line for line in neural_engine.obstacles(function))
     with pytest.raises(verify.ExportError, match="overflows"):
         mil.evaluate(function, {"x": np.full((1, 1, 4, 4), 300, np.float32)})
+
+
+def test_on_a_mac_the_benchmark_says_where_core_ml_agrees_with_the_cpu(exported, tmp_path, monkeypatch):
+    """The stand-in for Core ML is right on the CPU, wrong on the GPU, and fails on the Neural Engine."""
+    real_model, terms = core_ml.coremltools.models.MLModel, {each.name: each for each in CONTRACTS}
+
+    def stand_in(path, compute_units=None, **options):
+        if compute_units is None:
+            return real_model(path, **options)
+        if compute_units.name == "CPU_AND_NE":
+            raise RuntimeError("cannot\ncompile")
+        network = model.Model(exported, terms[Path(path).stem], devices.CPU, 1)
+
+        def predict(feeds):
+            if "image" in feeds:
+                assert isinstance(feeds["image"], Image.Image)
+                feeds["image"] = model.to_planes(np.asarray(feeds["image"]))
+            return {name: value + (compute_units.name == "CPU_AND_GPU") for name, value in network(**feeds).items()}
+
+        return Mock(predict=predict)
+
+    monkeypatch.setattr(core_ml.coremltools.models, "MLModel", stand_in)
+    monkeypatch.setattr(latency, "IS_MAC", True)
+    monkeypatch.setattr(devices.onnxruntime, "get_available_providers", lambda: [devices.CPU.provider])
+    monkeypatch.setattr(timing, "SETTLE_SECONDS", 0)
+    latency.main(f"--sections coreml --megapixels 0.1 --rounds 1 --export {exported} --out {tmp_path}".split())
+    rows = json.loads((tmp_path / "latency.json").read_text())["Core ML against the CPU"]
+    verdicts = {(row["what"], row["runtime"].split()[-1]): row["agrees"] for row in rows}
+    assert (
+        verdicts["best cutout", "cpu"] == "yes" and "device coreml is not usable" in verdicts["best cutout", "coreml"]
+    )
+    for package in exported.glob("*.mlpackage"):
+        found = [verdicts[package.name, units] for units in ("CPU_ONLY", "CPU_AND_GPU", "CPU_AND_NE")]
+        assert found == ["yes", "NO", "NO: cannot compile"]
 
 
 def test_compressed_weights_shrink_the_package(exported, parts, tmp_path):

@@ -1,21 +1,7 @@
-import os
-import shutil
-
 import pytest
 
 from benchmarks.server import running_server
 from tests.support import encoded, with_balls
-
-
-@pytest.fixture(scope="session")
-def program():
-    def find(*names):
-        path = next(filter(None, map(shutil.which, names)), None)
-        if not path:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {names[0]} on the PATH")
-        return path
-
-    return find
 
 
 @pytest.fixture(scope="module")
