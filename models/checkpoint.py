@@ -13,6 +13,7 @@ from lift import LiftError
 from lift.io.files import atomic_file
 from models.networks.correct import CorrectionNetwork
 from models.networks.edges import EdgeNetwork
+from models.networks.kinds import KindNetwork
 from models.networks.matting import Confidence, LiftNetwork
 from models.networks.touch import TouchNetwork
 from models.networks.zoom import ZoomNetwork
@@ -26,6 +27,7 @@ FILE_NAMES: dict[type[nn.Module], str] = {
     TouchNetwork: "touch.safetensors",
     ZoomNetwork: "zoom.safetensors",
     CorrectionNetwork: "correct.safetensors",
+    KindNetwork: "kinds.safetensors",
 }
 Network = TypeVar("Network", bound=nn.Module)
 

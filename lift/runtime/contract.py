@@ -79,3 +79,14 @@ CORRECT = Contract(
     inputs={"cues": (1, CUE_MAPS, CUE_SIZE, CUE_SIZE), **FEATURES},
     outputs={"blend": (1, 3, CUE_SIZE, CUE_SIZE)},
 )
+
+KIND_NAMES = ("person", "animal", "plant", "food", "vehicle", "furniture", "clothing", "graphic", "object")
+KIND_SIZE = 20
+
+# kinds: logits for each cell, in the order of KIND_NAMES and then for the backdrop. A thing's kind is the one with
+# the highest mean logit under its mask.
+KINDS = Contract(
+    "kinds",
+    inputs={name: FEATURES[name] for name in ("features_10", "features_20")},
+    outputs={"kinds": (1, len(KIND_NAMES) + 1, KIND_SIZE, KIND_SIZE)},
+)

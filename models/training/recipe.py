@@ -19,7 +19,9 @@ class Stage(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    task: Literal["matting", "teach", "joint", "gate", "calibrate", "touch", "scenes", "edges", "zoom", "correct"]
+    task: Literal[
+        "matting", "teach", "joint", "gate", "calibrate", "touch", "scenes", "edges", "zoom", "correct", "kinds"
+    ]
     mix: str | None = None
     sets: list[str] = []
     steps: PositiveInt = 1
