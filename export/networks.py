@@ -19,6 +19,7 @@ from lift.runtime.prompt import Prompt, draw_prompt, shrink_matte
 from models.checkpoint import FILE_NAMES, SHIPPED, load_checkpoint, set_at
 from models.networks.correct import CorrectionNetwork
 from models.networks.edges import EdgeNetwork
+from models.networks.kinds import KindNetwork
 from models.networks.matting import LiftNetwork
 from models.networks.touch import TouchNetwork
 from models.networks.zoom import ZoomedPass, ZoomNetwork
@@ -90,6 +91,7 @@ HELPERS = (
     Helper(contract.ZOOM, ZoomNetwork, crop_of(contract.TILE, contract.TILE), Zoom),
     Helper(contract.TOUCH, TouchNetwork, touch_inputs),
     Helper(contract.CORRECT, CorrectionNetwork, correct_inputs),
+    Helper(contract.KINDS, KindNetwork, lambda case: {name: case.expected[name] for name in contract.KINDS.inputs}),
 )
 CONTRACTS = contract.MATTE, *(helper.terms for helper in HELPERS)
 
