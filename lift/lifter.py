@@ -19,11 +19,12 @@ from lift.io.memory import SpareMemory
 from lift.io.read import Source, read_photo
 from lift.matting.pipeline import SQUARE, Look, Pipeline
 from lift.render.style import PLAIN, Style
-from lift.results import Find, Frame, Origin, Result, chosen_subject, finish_found, origin_of
+from lift.results import Find, Frame, Result, chosen_subject, finish_found, origin_of
 from lift.runtime.model import SHIPPED
 from lift.runtime.prompt import Point
 from lift.selection import given
 from lift.selection.edits import Edit, touches
+from lift.selection.kinds import Kinds, kinds_named
 from lift.video.steady import Steadier
 from lift.video.track import Tracker
 
@@ -84,9 +85,10 @@ class Lifter:
         not_at: Points | None = None,
         box: Sequence[float] | None = None,
         mask: Source | None = None,
+        only: Kinds | None = None,
     ) -> Iterator[Frame]:
         """Lift all that a still would from each frame; or follow what the other arguments choose in the first."""
-        tracker = tracker_for(self, touches(listed(at), listed(not_at)), box, mask)
+        tracker = tracker_for(self, touches(listed(at), listed(not_at)), box, mask, only)
         for frame in frames:
             photo = read_photo(frame)
             yield Frame(photo, tracker(photo), self._pipeline)
@@ -101,6 +103,7 @@ class Lifter:
         not_at: Points | None = None,
         box: Sequence[float] | None = None,
         mask: Source | None = None,
+        only: Kinds | None = None,
         overwrite: bool = False,
         progress: Callable[[float], None] = lambda share: None,
     ) -> float:
@@ -121,7 +124,7 @@ class Lifter:
             partial(check_target, overwrite=overwrite, inputs=inputs),
             partial(atomic_file, overwrite=overwrite, inputs=inputs),
         )
-        tracker = tracker_for(self, touches(listed(at), listed(not_at)), box, rough)
+        tracker = tracker_for(self, touches(listed(at), listed(not_at)), box, rough, only)
         return lift_clip(source, target, tracker, style, progress)
 
     def __reduce__(self) -> tuple[type[Lifter], tuple[object, ...]]:
@@ -132,7 +135,7 @@ class Lifter:
 
 def result_of(lifter: Lifter, photo: Photo, look: Look) -> Result:
     find = Find(look.coarse, look.subject_confidence, look.quality, finish_found)
-    return Result(Origin(photo, lifter._pipeline, lambda: look), find, lifter.min_confidence)
+    return Result(origin_of(photo, lifter._pipeline, seen=look), find, lifter.min_confidence)
 
 
 def pipeline_of(lifter: Lifter) -> Pipeline:
@@ -146,19 +149,21 @@ def listed(points: Points | None) -> list[Point]:
 
 
 def tracker_for(
-    lifter: Lifter, edits: Sequence[Edit], box: Sequence[float] | None, mask: Source | None
+    lifter: Lifter, edits: Sequence[Edit], box: Sequence[float] | None, mask: Source | None, only: Kinds | None = None
 ) -> Tracker | Steadier:
-    rough = None if mask is None else given.read_mask(mask)
+    rough, kinds = None if mask is None else given.read_mask(mask), () if only is None else kinds_named(only)
 
     def choose(photo: Photo, look: Look) -> np.ndarray:
         try:
-            chosen = chosen_subject(lifter(photo, mask=rough) if rough else result_of(lifter, photo, look), edits, box)
+            result = lifter(photo, mask=rough) if rough else result_of(lifter, photo, look)
+            chosen = chosen_subject(result, edits, box, only=kinds)
             chosen._check_found()
         except NoSubjectError:
-            raise NoSubjectError("there is no subject at that place in the first frame") from None
+            wanted = " or ".join(kinds) or "subject at that place"
+            raise NoSubjectError(f"there is no {wanted} in the first frame") from None
         return Pyramid(chosen._matte.alpha).view(photo.frame, SQUARE)
 
-    if edits or rough or box is not None:
+    if edits or rough or kinds or box is not None:
         return Tracker(lifter._pipeline, choose)
     return Steadier(lifter._pipeline, lifter.min_confidence)
 

@@ -21,13 +21,14 @@ from lift.io import write
 from lift.io.files import atomic_file, identities
 from lift.io.read import MAX_PIXELS
 from lift.io.stamp import NAME
-from lift.matting.pipeline import Look, Pipeline
+from lift.matting.pipeline import SQUARE, Look, Pipeline
 from lift.render.compose import compose
 from lift.render.style import PLAIN, Style
 from lift.runtime.prompt import Point
 from lift.selection.apply import apply_edit, is_ghost
 from lift.selection.edits import Edit, box_edit, make_edit, touches
 from lift.selection.instances import divide
+from lift.selection.kinds import Kinds, Search, drawn_together, is_confirmed, kind_under, kinds_named
 from lift.selection.pick import pick
 from lift.selection.scene import Region, Scene
 from lift.selection.shares import Share, divide_matte
@@ -35,17 +36,19 @@ from lift.video.track import Sighting
 
 
 class Origin(NamedTuple):
-    """What all the cutouts of one photo share. `look()` is the network's pass over the whole of it."""
+    """What all the cutouts of one photo share. `look()` and `kinds()` are passes over the whole of it."""
 
     photo: Photo
     pipeline: Pipeline
     look: Callable[[], Look]
+    kinds: Callable[[], np.ndarray]
     mask_path: Path | None = None
     main: np.ndarray | None = None  # the coarse matte of the main subject, where there is a Result
 
 
-def origin_of(photo: Photo, pipeline: Pipeline, mask_path: Path | None = None) -> Origin:
-    return Origin(photo, pipeline, cache(partial(pipeline.look, photo)), mask_path)
+def origin_of(photo: Photo, pipeline: Pipeline, mask_path: Path | None = None, seen: Look | None = None) -> Origin:
+    look = cache(lambda: seen or pipeline.look(photo))
+    return Origin(photo, pipeline, look, cache(lambda: pipeline.kinds(look(), photo)), mask_path)
 
 
 class Cutout:
@@ -132,9 +135,26 @@ class Cutout:
 class Instance(Cutout):
     """One subject, or an edited cutout. `score` is the IoU, from 0 to 1, that is expected of its mask."""
 
-    def __init__(self, origin: Origin, make_matte: Callable[[], Matte], score: float) -> None:
+    def __init__(
+        self, origin: Origin, make_matte: Callable[[], Matte], score: float, rough: np.ndarray | None = None
+    ) -> None:
         super().__init__(origin, make_matte, score)
-        self.score = score
+        self.score, self._rough = score, rough
+
+    @property
+    def kind(self) -> str | None:
+        """person, animal, plant, food, vehicle, furniture, clothing, graphic or object; None if nothing is left."""
+        mask = self._coarse_mask()
+        return kind_under(self._origin.kinds(), mask) if mask.any() and not self._is_gone else None
+
+    @property
+    def instances(self) -> list[Instance]:
+        """The separate things in it, largest first. Their alphas add up to its own."""
+        return [] if self._is_gone else divided(self._origin, self._coarse_mask(), lambda: self._matte)
+
+    def _coarse_mask(self) -> np.ndarray:
+        """At the network's size. One that is known already spares the full-size work."""
+        return Pyramid(self._matte.alpha).view(self._photo.frame, SQUARE) if self._rough is None else self._rough
 
     def __repr__(self) -> str:
         return f"Instance(score={self.score:.3f})"
@@ -178,21 +198,23 @@ class Result(Cutout):
     def instances(self) -> list[Instance]:
         """The separate subjects, largest first. Their alphas add up to the result's."""
         if self._instances is None:
-            photo, pipeline, whole = self._photo, self._pipeline, self._make_matte
-            choices = divide(self._coarse.matte, partial(pipeline.choose, self._origin.look()))
-
-            @cache
-            def shares() -> list[Share]:
-                masks = [mask for mask, _ in choices]
-                return divide_matte(whole(), masks, lambda mask: pipeline.upsample(photo, Coarse(mask, photo.frame)))
-
-            def share(index: int) -> Matte:
-                return shares()[index].to_matte(photo.frame) if len(choices) > 1 else whole()
-
-            self._instances = [
-                Instance(self._origin, partial(share, index), score) for index, (_, score) in enumerate(choices)
-            ]
+            self._instances = divided(self._origin, self._coarse.matte, self._make_matte)
         return list(self._instances)
+
+    def only(self, *kinds: Kinds) -> Instance | None:
+        """All the things of these kinds, such as "person", whether or not they are the main subject."""
+        origin, photo, pipeline, main = self._origin, self._photo, self._pipeline, self._coarse.matte
+        wanted = kinds_named(name for each in kinds or [""] for name in kinds_named(each))
+        choose, confirm = partial(pipeline.choose, origin.look()), partial(is_confirmed, photo, pipeline, wanted)
+        things = Search(wanted, origin.kinds(), main, choose, confirm).things()
+        if not things:
+            return None
+        rough = np.maximum.reduce([each.mask for each in things])
+        if np.array_equal(rough, main):
+            return self.select()
+        score = np.average([each.score for each in things], weights=[each.mask.sum() for each in things])
+        coarse = partial(drawn_together, photo, pipeline, main, rough)
+        return Instance(origin, lambda: pipeline.upsample(photo, coarse()), float(score), rough)
 
     def at(self, x: float, y: float) -> Instance | None:
         """What is under this pixel of the upright photo, whether or not it is the main subject."""
@@ -219,7 +241,8 @@ class Result(Cutout):
             return None
         if isinstance(chosen := reduce(edited, edits, start), Instance):
             return None if chosen._is_gone else chosen
-        return Instance(self._origin, self._make_matte, self._expected_iou) if self._coarse.matte.any() else None
+        main = self._coarse.matte
+        return Instance(self._origin, self._make_matte, self._expected_iou, main) if main.any() else None
 
     def _check_found(self) -> None:
         if not self.found:
@@ -238,6 +261,21 @@ class Frame(Cutout):
     def _check_found(self) -> None:
         if not self.found:
             raise NoSubjectError("the subject is not in this frame")
+
+
+def divided(origin: Origin, coarse: np.ndarray, whole: Callable[[], Matte]) -> list[Instance]:
+    photo, pipeline = origin.photo, origin.pipeline
+    choices = divide(coarse, partial(pipeline.choose, origin.look()))
+
+    @cache
+    def shares() -> list[Share]:
+        masks = [mask for mask, _ in choices]
+        return divide_matte(whole(), masks, lambda mask: pipeline.upsample(photo, Coarse(mask, photo.frame)))
+
+    def share(index: int) -> Matte:
+        return shares()[index].to_matte(photo.frame) if len(choices) > 1 else whole()
+
+    return [Instance(origin, partial(share, index), score, mask) for index, (mask, score) in enumerate(choices)]
 
 
 def picked(origin: Origin, edit: Edit) -> tuple[Callable[[], Coarse], float] | None:
@@ -323,10 +361,24 @@ def low_confidence_error(confidence: float, min_confidence: float) -> NoSubjectE
     )
 
 
+def all_of(result: Result, kinds: Sequence[str]) -> Instance:
+    if things := result.only(kinds):
+        return things
+    raise NoSubjectError(f"no {' or '.join(kinds)} found")
+
+
 def chosen_subject(
-    result: Result, edits: Sequence[Edit], box: Sequence[float] | None, with_main: bool = False
+    result: Result,
+    edits: Sequence[Edit],
+    box: Sequence[float] | None,
+    with_main: bool = False,
+    only: Sequence[str] = (),
 ) -> Cutout:
     """The selection if there is one, else the main subject; with the edits applied."""
+    if only and (with_main or box is not None):
+        raise LiftError(f"only cannot be combined with {'with_main' if with_main else 'box'}")
+    if only:
+        return reduce(edited, edits, all_of(result, only))
     start, left = starting_point(result, edits, box, with_main)
     if start is None:
         raise NoSubjectError("there is no subject at that place")

@@ -22,6 +22,8 @@ from models.data.user_set import Item, read_user_set
 from models.evaluation.scores import score, summarise
 from models.evaluation.sheets import on_backdrop, write_sheet
 from models.evaluation.tables import markdown_table
+from models.networks.correct import CorrectionNetwork
+from models.networks.kinds import KindNetwork
 from models.networks.matting import LiftNetwork
 from models.networks.zoom import ZoomNetwork
 from models.training.hardware import Hardware, add_hardware_arguments
@@ -146,7 +148,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         items = read_user_set(options.data, options.categories)
         training, held_out = split(items)
         start = set_at(options.start_from or SHIPPED)
-        start.pop(FILE_NAMES[ZoomNetwork], None)  # it fits only the old encoder, and lift has the two together
+        for network in (ZoomNetwork, CorrectionNetwork, KindNetwork):
+            start.pop(FILE_NAMES[network], None)  # it fits only the old encoder, and lift has the two together
         run = Run(
             options.out, recipe_for(options), options.data, Hardware(options.device, options.workers, options.compile)
         )

@@ -17,8 +17,10 @@ from lift.io.write import CLIP_FORMATS, FORMATS
 from lift.lifter import MIN_CONFIDENCE
 from lift.matting.pipeline import DETAILS
 from lift.render.style import Style
+from lift.runtime.contract import KIND_NAMES
 from lift.runtime.devices import DEVICES
 from lift.selection.edits import EDIT_NAMES, STROKE_FORM, parse_pick, parse_place
+from lift.selection.kinds import kinds_named
 
 ALL_FORMATS = list(FORMATS | CLIP_FORMATS)
 SHELL_EXPANDS_WILDCARDS = sys.platform != "win32"
@@ -67,6 +69,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("which subject (in pixels of the upright photo)").add_argument
     add("--instances", action="store_true", help="a file for each separate subject, numbered from the largest")
+    add("--only", action="append", metavar="KIND", help=f"all of this kind: {', '.join(KIND_NAMES)}; repeatable")
     in_order: dict[str, Any] = {"action": "append", "dest": "edits", "default": []}
     add("--at", type=typed(parse_pick), metavar="X,Y", help="what is here; repeatable", **in_order)
     add("--not-at", type=typed(partial(parse_place, "remove")), metavar="X,Y", help="but not what is here", **in_order)
@@ -164,6 +167,8 @@ def format_for(out_file: Path | None, asked: str | None) -> str | None:
 def request_from(options: argparse.Namespace) -> Request:
     if options.instances and (options.edits or options.box):
         raise LiftError("--instances cannot be combined with --at, --not-at, --box or corrections")
+    if options.only and options.box:
+        raise LiftError("--only cannot be combined with --box")
     if options.as_is and options.from_mask:
         raise LiftError("--as-is cannot be combined with --from-mask")
     inputs = [path for given in options.inputs for path in expanded(given)]
@@ -176,6 +181,7 @@ def request_from(options: argparse.Namespace) -> Request:
         "is_batch": is_batch,
         "out_file": out_file,
         "out_folder": out_folder,
+        "only": kinds_named(options.only) if options.only else (),
         "format": format_for(out_file, options.format),
         "style": Style(**{name: getattr(options, name) for name in parsing.options_of(Style)}),
     }

@@ -25,6 +25,7 @@ class Request(NamedTuple):
     report: Path | None
     style: Style
     instances: bool
+    only: tuple[str, ...]
     edits: list[Edit]
     box: tuple[float, ...] | None
     from_mask: Path | None

@@ -32,11 +32,11 @@ def checksum(path: Path) -> int:
     return crc
 
 
-def model_checksums(location: Path) -> list[int]:
+def model_checksums(location: Path, by_kind: bool) -> list[int]:
     """The same wherever the model is kept, and whichever device runs it."""
     main = file_for(location, contract.MATTE, devices.CPU)
     helpers = (helper_path(main, terms) for terms in (edge_terms(main, devices.CPU), contract.TOUCH, contract.ZOOM))
-    files = main, devices.lender_of(main), *helpers
+    files = main, devices.lender_of(main), *helpers, helper_path(main, contract.KINDS) if by_kind else None
     return [checksum(file) for file in files if file and file.is_file()]
 
 
@@ -64,13 +64,13 @@ def style_settings(style: Style) -> dict[str, object]:
 def recipe_digest(request: Request) -> str:
     """Of everything but the input that decides an output."""
     mask = request.from_mask and picture_digest(read_photo(request.from_mask))
-    selection = {"edits": request.edits, "box": request.box, "mask": mask, "as_is": request.as_is}
+    selection = {"edits": request.edits, "box": request.box, "mask": mask, "as_is": request.as_is, "only": request.only}
     settings = {
         **style_settings(request.style),
         **{name: value for name, value in selection.items() if value},
         "min_confidence": request.min_confidence,
         "detail": request.detail,
-        "model": model_checksums(request.model or SHIPPED),
+        "model": model_checksums(request.model or SHIPPED, bool(request.only)),
     }
     return hashlib.sha256(repr(sorted(settings.items())).encode()).hexdigest()[:DIGEST_LENGTH]
 

@@ -19,7 +19,7 @@ from lift.io.memory import SpareMemory
 from lift.io.read import read_photo
 from lift.io.stamp import Stamp, read_stamp
 from lift.lifter import Lifter, tracker_for
-from lift.results import Cutout, Instance, chosen_subject, low_confidence_error
+from lift.results import Cutout, Instance, all_of, chosen_subject, low_confidence_error
 from lift.video.read import is_clip
 
 
@@ -63,8 +63,10 @@ class Runner:
         return Stamp(given.digest, self.recipe.result(), quality=quality)
 
     def _describe(self, cutout: Cutout, path: Path) -> Record:
-        score = {"score": round(cutout.score, 4)} if isinstance(cutout, Instance) else {}
-        return {"output": str(path), "box": cutout.box if self.request.json else None, **score}
+        if not self.request.json:
+            return {"output": str(path)}
+        own = {"score": round(cutout.score, 4), "kind": cutout.kind} if isinstance(cutout, Instance) else {}
+        return {"output": str(path), "box": cutout.box, **own}
 
     def _lift_photo(self, given: Input, target: Path, record: Record) -> None:
         request = self.request
@@ -76,16 +78,16 @@ class Runner:
             self.outputs.thumbnails["photo", Path(str(record["input"]))] = thumbnails.of_photo(photo)
         stamp = self._stamp(given, result.quality)
         if not request.instances:
-            chosen = chosen_subject(result, request.edits, request.box)
+            chosen = chosen_subject(result, request.edits, request.box, only=request.only)
             self.outputs.write_still(chosen, target, stamp)
             record.update(self._describe(chosen, target))
-        elif not result.found:
+        elif not (result.found or request.only):
             raise low_confidence_error(result.confidence, request.min_confidence)
-        elif not result.instances:
+        elif not (instances := (all_of(result, request.only) if request.only else result).instances):
             raise NoSubjectError("no subject found")
         else:
-            paths = self.outputs.write_instances(result.instances, target, stamp)
-            record["instances"] = list(map(self._describe, result.instances, paths))
+            paths = self.outputs.write_instances(instances, target, stamp)
+            record["instances"] = list(map(self._describe, instances, paths))
 
     def _lift_clip(self, given: Input, target: Path, record: Record) -> None:
         from lift.video.clip import lift_clip  # photos never need these
@@ -95,7 +97,8 @@ class Runner:
         if request.instances:
             raise LiftError("a clip takes no --instances; choose one subject with --at or --box")
         if request.as_is or any(edit.tool != ("pick" if edit.adds else "click") for edit in request.edits):
-            raise LiftError("a clip takes no corrections or --as-is; choose with --at, --not-at, --box or --from-mask")
+            choices = "--at, --not-at, --box, --only or --from-mask"
+            raise LiftError(f"a clip takes no corrections or --as-is; choose with {choices}")
 
         # Only --output can ask for numbered frames: a %d that comes from the clip's own name is text.
         named = target if request.out_file else target.with_name(target.name.replace("%", ""))
@@ -108,7 +111,7 @@ class Runner:
                 given.check_unchanged()
 
         destination = Target(named, self.outputs.check, opened, str(self._stamp(given)))
-        tracker = tracker_for(self.lifter.result(), request.edits, request.box, request.from_mask)
+        tracker = tracker_for(self.lifter.result(), request.edits, request.box, request.from_mask, request.only or None)
         progress = (lambda share: None) if request.is_batch else Progress("the clip")
         confidence = lift_clip(given.source, destination, tracker, request.style, progress)
         progress(1)

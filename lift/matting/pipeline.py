@@ -19,7 +19,7 @@ from lift.matting.quality import stability
 from lift.matting.upsample import upsample
 from lift.matting.zoom import zoomed
 from lift.runtime import contract, devices
-from lift.runtime.model import Model, edge_terms, helper_path, load_on_best_device, to_planes
+from lift.runtime.model import SHIPPED, Model, edge_terms, helper_path, load_on_best_device, to_planes
 from lift.runtime.prompt import Prompt, draw_prompt, shrink_matte
 
 SQUARE = contract.SIZE, contract.SIZE
@@ -138,6 +138,20 @@ class Pipeline:
         )
         best = outputs["scores"].argmax()
         return Choice(mask_of(outputs["masks"][0, best], contract.SIZE), float(outputs["scores"].flat[best]))
+
+    def features_for(self, terms: contract.Contract, look: Look, photo: Photo) -> dict[str, np.ndarray]:
+        """The features that a small network reads. The shipped one fits only the shipped encoder, so where it stands
+        in for a model's own, that encoder looks at the same window."""
+        features = look.features
+        if helper_path(self._main_path, terms).parent != self._main_path.parent:
+            if "shipped" not in self._helpers:
+                self._helpers["shipped"] = Model(SHIPPED, contract.MATTE, devices.CPU, self.threads)
+            features = self._helpers["shipped"](image=to_planes(photo.preview(contract.SIZE, look.coarse.window)))
+        return {name: features[name] for name in contract.FEATURES if name in terms.inputs}
+
+    def kinds(self, look: Look, photo: Photo) -> np.ndarray:
+        """The kind network's logits over the look's window: a map for each kind, then one for the backdrop."""
+        return np.asarray(self._helper(contract.KINDS)(**self.features_for(contract.KINDS, look, photo))["kinds"][0])
 
     def upsample(self, photo: Photo, coarse: Coarse) -> Matte:
         if self.detail.tiles:

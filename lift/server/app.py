@@ -67,7 +67,7 @@ def api_routes(service: Service, work: Workers) -> APIRouter:
 
     @api.post("/subjects", openapi_extra=TAKES_A_PHOTO)
     async def subjects(request: Request, upload: Upload, options: Annotated[GateOptions, Query()]) -> Subjects:
-        """Send a photo; get the confidence, and each separate subject's box and score."""
+        """Send a photo; get the confidence, and each separate subject's box, score and kind."""
         return await work(request, lambda: service.subjects(service.lift(upload, options)))
 
     @api.post("/photos", openapi_extra=TAKES_A_PHOTO, status_code=201)

@@ -14,6 +14,7 @@ from lift.imaging.photo import Photo
 from lift.io.write import FORMATS
 from lift.matting.pipeline import DETAILS
 from lift.render.style import Style
+from lift.runtime.contract import KIND_NAMES
 from lift.server.limits import MAX_EDIT_LENGTH, MAX_EDITS, MAX_POINTS
 from lift.server.reference import CONFIDENCE_HELP, QUALITY_HELP
 
@@ -58,6 +59,7 @@ class CutoutOptions(StyleOptions):
     format: Literal[*FORMATS] = Field("png", description="The file's format", examples=["png"])  # type: ignore[valid-type]
     name: str = Field("photo", max_length=255, description="The photo's name, for the download", examples=["photo.jpg"])
     instance: int | None = Field(None, ge=1, description="Only this instance, counted from the largest")
+    only: list[str] = Field([], description=f"All the things of this kind: {', '.join(KIND_NAMES)}; repeatable")
     at: list[str] = Field([], max_length=MAX_POINTS, description="X,Y: what is here; repeatable")
     not_at: list[str] = Field([], max_length=MAX_POINTS, description="X,Y: but not what is here; repeatable")
     box: str | None = Field(None, description="LEFT,TOP,RIGHT,BOTTOM: what this box is around")
@@ -109,6 +111,7 @@ class Kept(Summary):
 class InstanceSummary(BaseModel):
     box: Box | None = Field(description=BOX_HELP, examples=[[820, 410, 3100, 2870]])
     score: float = Field(description="The IoU expected of its mask, from 0 to 1", examples=[0.95])
+    kind: Literal[*KIND_NAMES] = Field(description="What it is", examples=["animal"])  # type: ignore[valid-type]
 
 
 class Subjects(Summary):

@@ -22,8 +22,9 @@ from lift.io.naming import ending
 from lift.io.read import read_photo
 from lift.lifter import Lifter
 from lift.matting.quality import MIN_GOOD_QUALITY
-from lift.results import Cutout, Result, chosen_subject, encoded, with_settings
+from lift.results import Cutout, Result, all_of, chosen_subject, encoded, with_settings
 from lift.selection.edits import Edit, parse_edit, parse_pick, parse_place
+from lift.selection.kinds import kinds_named
 from lift.server.cache import History, Lifted, PhotoCache
 from lift.server.limits import Limits
 from lift.server.schema import CutoutOptions, GateOptions, InstanceSummary, Kept, Subjects
@@ -46,19 +47,21 @@ def subject_for(lifted: Lifted, result: Result, options: CutoutOptions, edits: l
         raise LiftError("instance cannot be combined with at, not_at or box")
     for edit in edits:  # before any is worked out
         edit.check(lifted.photo.frame)
+    only = kinds_named(options.only) if options.only else ()
     # Up to the last pick, the edits may decide what the selection starts from.
     count = max((number for number, edit in enumerate(edits, 1) if edit.tool == "pick"), default=0)
 
     def start() -> Cutout:
         if not options.instance:
             box = parsing.box(options.box) if options.box else None
-            return chosen_subject(result, edits[:count], box, options.with_main)
-        if options.instance > len(result.instances):
-            raise NoSubjectError(f"there is no instance {options.instance}: the photo has {len(result.instances)}")
-        return copy(result.instances[options.instance - 1])
+            return chosen_subject(result, edits[:count], box, options.with_main, only)
+        instances = (all_of(result, only) if only else result).instances
+        if options.instance > len(instances):
+            raise NoSubjectError(f"there is no instance {options.instance}: the photo has {len(instances)}")
+        return copy(instances[options.instance - 1])
 
-    key = options.min_confidence, options.detail, options.instance, options.box, options.with_main, edits[:count]
-    return lifted.history.state(key, start, edits[count:])
+    key = options.min_confidence, options.detail, options.instance, options.box, options.with_main, only
+    return lifted.history.state((key, edits[:count]), start, edits[count:])
 
 
 def gated(result: Result, options: GateOptions) -> Result:
@@ -95,7 +98,9 @@ class Service:
 
     def subjects(self, lifted: Lifted) -> Subjects:
         # Copies, or each instance would hold on to a full-size matte.
-        instances = [InstanceSummary(box=copy(each).box, score=each.score) for each in lifted.result.instances]
+        instances = [
+            InstanceSummary(box=copy(each).box, score=each.score, kind=each.kind) for each in lifted.result.instances
+        ]
         return Subjects(**summary(lifted), box=lifted.result.box, instances=instances)
 
     def preview(self, photo: Photo, side: int) -> Response:

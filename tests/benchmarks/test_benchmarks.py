@@ -1,12 +1,13 @@
 import json
+import shutil
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from benchmarks import corrections, latency, quality, rating
+from benchmarks import corrections, kinds, latency, quality, rating
 from lift.runtime.model import SHIPPED
-from tests.support import with_balls
+from tests.support import SAMPLES, with_balls
 
 
 def test_quality_scores_sets_with_and_without_subjects(training_data, tmp_path):
@@ -30,6 +31,16 @@ def test_clicks_mend_a_poor_cutout(ungated):
     (case,) = corrections.poor_cutouts(ungated, [(photo, (labels == 1) * np.uint8(255))])
     row = corrections.summary([corrections.clicked_ious(*case, None)])
     assert row["0 clicks"] < 0.8 and row["3 clicks"] > 0.95 and row["harmful clicks"] == 0
+
+
+def test_kinds_are_counted_by_category(ungated, tmp_path):
+    (tmp_path / "images").mkdir()
+    for name in ("astronaut", "coffee"):
+        shutil.copy(SAMPLES / f"{name}.jpg", tmp_path / "images")
+    categories = {"astronaut": {"category": "portrait"}, "coffee": {"category": "animal"}}
+    (tmp_path / "aim_category_type.json").write_text(json.dumps(categories))
+    rows = [(row["category"], row["photos"], row["right"]) for row in kinds.aim_rows(ungated, tmp_path)]
+    assert rows == [("animal", 1, 0), ("portrait", 1, 1), ("all", 2, 1)]
 
 
 def test_latency_writes_json_and_a_chart(tmp_path):
