@@ -15,7 +15,13 @@ from models.data.synthetic.compose import compose
 
 # COCO's numbers for people, vehicles and animals: a subject wherever they are, unlike a room's furniture.
 ACTORS = {*range(1, 10), *range(16, 26)}
-MIN_ACTOR = 0.008
+# Its furniture, televisions and appliances. Any other thing is a subject if it is large.
+FITTINGS = {*range(62, 73), *range(78, 83)}
+MIN_ACTOR, MIN_THING = 0.008, 0.03
+
+
+def is_subject(category: int, share: float) -> bool:
+    return category not in FITTINGS and share > (MIN_ACTOR if category in ACTORS else MIN_THING)
 
 
 class GateSamples:
@@ -23,15 +29,18 @@ class GateSamples:
 
     def __init__(self, samples: Samples, sets: list[Path]) -> None:
         self.samples, self.scenes = samples, []
+        # The few of DUTS's photos that come from SUN are of places, with a building or a fixture for their subject.
+        self.places = [each for each in samples.sets["duts"] if each.image.name.startswith("sun_")]
         for photo in coco_photos(sets, samples.held_out):
-            least = MIN_ACTOR * np.prod(photo.size)
-            if actors := [each for each in photo.annotations if each["category_id"] in ACTORS and each["area"] > least]:
+            area = np.prod(photo.size)
+            if actors := [each for each in photo.annotations if is_subject(each["category_id"], each["area"] / area)]:
                 self.scenes.append(photo._replace(annotations=actors))
 
     def __call__(self, rng: Random, size: int) -> Sample:
         kinds = {
             self.samples.__call__: 6.0,
             self.small: 1.6,
+            self.in_a_place: 0.6 * bool(self.places),
             self.lost_in_a_scene: 0.8,
             self.busy: 1.6 * bool(self.scenes),
         }
@@ -41,6 +50,9 @@ class GateSamples:
         """The smallest subject of several labelled photos."""
         photos = (self.samples.read(rng, "duts") for _ in range(12))
         return real_sample(rng, min(photos, key=lambda photo: photo.alpha.mean()), size)
+
+    def in_a_place(self, rng: Random, size: int) -> Sample:
+        return real_sample(rng, read_layer(pick(rng, self.places)), size)
 
     def lost_in_a_scene(self, rng: Random, size: int) -> Sample:
         subject = self.samples.real_foreground(rng, round(size * log_uniform(rng, 0.15, 0.45)))

@@ -19,7 +19,6 @@ from models.data.layer import Random
 from models.networks.matting import LiftNetwork
 from models.training.feed import on_device, seeded_feed
 from models.training.hardware import mixed_precision
-from models.training.losses import deserved_confidence
 from models.training.recipe import Stage
 from models.training.run import Run
 from models.training.stages import Sitting
@@ -27,6 +26,8 @@ from models.training.tasks.matting import to_batch
 from models.training.trainer import Task
 
 DROPOUT = 0.25
+# The encoder knows the training photos, so its evidence for their subjects is stronger than on new ones.
+DILUTED_SHARE, MAX_DILUTION = 0.5, 0.6
 
 
 class Evidence(NamedTuple):
@@ -44,8 +45,7 @@ def gather(run: Run, network: LiftNetwork, draw: GateSamples, count: int) -> Evi
         batch = on_device(to_batch([draw(rng, SIZE) for _ in range(4)]), run.hardware.device)
         with mixed_precision(batch.image.device):
             prediction, (terminal, *_) = network.with_features(batch.image)
-        deserved = deserved_confidence(prediction.matte.float().sigmoid(), batch)
-        parts.append((network.terminal_norm(terminal.float()), prediction.drafts[0].float(), deserved))
+        parts.append((network.terminal_norm(terminal.float()), prediction.drafts[0].float(), batch.has_subject.float()))
     return Evidence(*[torch.cat(each).cpu() for each in zip(*parts, strict=True)])
 
 
@@ -56,9 +56,15 @@ def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
         for side, count in ((False, stage.samples), (True, stage.samples // 8 + 1))
     )
 
+    empty = training.terminal[training.deserved == 0]
+
     def draw(rng: Random) -> Evidence:
         chosen = torch.from_numpy(rng.integers(len(training.deserved), size=stage.batch))
         terminal, draft, deserved = (each[chosen] for each in training)
+        if len(empty):
+            dilution = rng.uniform(0, MAX_DILUTION, stage.batch) * (rng.random(stage.batch) < DILUTED_SHARE)
+            others = empty[torch.from_numpy(rng.integers(len(empty), size=stage.batch))]
+            terminal = terminal.lerp(others, torch.from_numpy(dilution).float().view(-1, 1, 1, 1))
         kept = torch.from_numpy(rng.random((*terminal.shape[:2], 1, 1)) > DROPOUT)
         return Evidence(terminal * kept / (1 - DROPOUT), draft, deserved)
 
