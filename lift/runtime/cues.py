@@ -15,6 +15,9 @@ from lift.runtime.prompt import Point, cell_at
 SIZE = CUE_SIZE, CUE_SIZE
 CELLS = np.arange(CUE_SIZE, dtype=np.float32) + 0.5
 SPOT_RADIUS, GLOW_RADIUS, OUTLINE_RADIUS = 2.0, 24.0, 12.0  # in cells
+FRINGE = 7
+# The odds that a pixel needs to be changed. Real mistakes are less often whole things than those in training.
+CAUTION = 2.7
 MAX_LOGIT = 4.5
 # A uint8 level's logit.
 LOGITS = np.log((np.arange(256) + 1e-6) / (255 - np.arange(256) + 1e-6)).clip(-MAX_LOGIT, MAX_LOGIT).astype(np.float32)
@@ -90,3 +93,18 @@ def joined_to(change: np.ndarray, cell: tuple[int, int]) -> np.ndarray:
     """The part of a boolean mask at a click, less whatever hangs from it by a sliver along an outline."""
     body = piece_at(cv2.morphologyEx(change.view(np.uint8), cv2.MORPH_OPEN, square(3)), cell)
     return widened(body, 5) & change if body.any() else piece_at(change, cell)
+
+
+def clicked_change(alpha: np.ndarray, mask: np.ndarray, adds: bool, point: Point) -> np.ndarray:
+    """From 0 to 1, how far a click should change each pixel of a uint8 `mask`, given the network's `alpha`."""
+    cell = cell_at(point, len(mask))
+    chance = (alpha if adds else 1 - alpha) * open_to(mask, adds, cell)
+    chance = chance / (chance + CAUTION * (1 - chance))
+    return np.asarray(chance * widened(joined_to(chance > 0.5, cell), FRINGE))
+
+
+def expected_iou(chance: np.ndarray) -> float:
+    """Of the pixels whose `chance` is over a half, if each is right with that chance."""
+    is_in = chance > 0.5
+    right = float(chance[is_in].sum())
+    return right / max(int(np.count_nonzero(is_in)) + float(chance.sum()) - right, 1)

@@ -10,17 +10,18 @@ import cv2
 import numpy as np
 
 from lift.imaging.masks import iou, widened
-from lift.runtime.cues import Aim, Cue, joined_to, open_to, shrunk
+from lift.runtime.cues import Aim, Cue, clicked_change, joined_to, open_to, shrunk
 from lift.runtime.prompt import Point, cell_at, depth_in
 from lift.video import recall
 from models.data import mistakes
-from models.data.layer import Random, pick, pick_weighted
+from models.data.layer import Random, pick, pick_weighted, to_bytes
 from models.data.views import SIDE, View
 
-AIMS: dict[Aim, float] = {"add": 5.2, "follow": 2.7, "pick": 1.3, "redraw": 0.8}
+# "add" stands for a click of either kind on any mistake, and "remove" for one in an opening.
+AIMS: dict[Aim, float] = {"add": 4.3, "remove": 1.0, "follow": 3.3, "pick": 1.2, "redraw": 0.6}
 MIN_DEPTH = 1.3  # in cells: a mistake any thinner is an error of outline
 EASY_IOU, EASY_SHARE = 0.92, 0.35
-CENTRED_SHARE, GONE_SHARE = 0.6, 0.03
+CENTRED_SHARE, GONE_SHARE, DRIFTED_SHARE = 0.6, 0.03, 0.65
 ROWS, COLUMNS = np.divmod(np.arange(recall.SIDE**2), recall.SIDE)
 CELLS_APART = np.hypot(ROWS - ROWS[:, None], COLUMNS - COLUMNS[:, None])
 
@@ -54,9 +55,9 @@ class Exercise(NamedTuple):
         """The mask once the network's uint8 `alpha` has been applied."""
         if not (self.is_click and self.cue.point):
             return alpha
-        adds, cell = self.cue.aim == "add", cell_at(self.cue.point, SIDE)
-        region = widened(joined_to(open_to(self.mask, adds, cell) & ((alpha > 127) == adds), cell), 5)
-        return np.where(region, (np.maximum if adds else np.minimum)(self.mask, alpha), self.mask)
+        adds = self.cue.aim == "add"
+        change = to_bytes(255 * clicked_change(alpha / np.float32(255), self.mask, adds, self.cue.point))
+        return np.asarray(np.maximum(self.mask, change) if adds else np.minimum(self.mask, ~change))
 
 
 def point_at(rng: Random, depth: np.ndarray) -> Point:
@@ -88,7 +89,7 @@ def some_things(rng: Random, view: View) -> np.ndarray:
     """Mostly those that stand out."""
     things = view.shot.things
     stands_out = [cv2.mean(view.matte, each)[0] / 255 for each in things]
-    chosen = [each for each, share in zip(things, stands_out, strict=True) if rng.random() < 0.25 + 0.45 * share]
+    chosen = [each for each, share in zip(things, stands_out, strict=True) if rng.random() < 0.25 + 0.58 * share]
     return union(chosen or [one_thing(rng, view)])
 
 
@@ -107,11 +108,19 @@ def clicking(rng: Random, view: View) -> Exercise | None:
     return cue and Exercise(view, truth, matte, mask, cue)
 
 
+def clearing(rng: Random, view: View) -> Exercise | None:
+    """A click in an opening must not be taken for one on the thing around it."""
+    truth = some_things(rng, view)
+    mask = mistakes.with_openings_filled(rng, truth)
+    cue = click_on_mistake(rng, truth, mask)
+    return cue and Exercise(view, truth, mask if rng.random() < 0.8 else view.matte, mask, cue)
+
+
 def remembered(rng: Random, view: View, truth: np.ndarray) -> np.ndarray:
     """A still has no earlier frame, so each place recalls only those some way from it."""
-    keys = recall.keys_of(view.features[1].float().numpy().transpose(2, 0, 1))
-    cosines = np.where(rng.uniform(0.5, 3.5) < CELLS_APART, keys @ keys.T, np.float32(-1))
-    known = mistakes.with_mistake(rng, view, truth) if rng.random() < 0.3 else truth
+    keys = recall.keys_of(view.features[1].float().numpy().transpose(2, 0, 1), view.shot.image)
+    cosines = np.where(rng.uniform(0.5, 2.8) < CELLS_APART, keys @ keys.T, np.float32(-1))
+    known = mistakes.drifted(rng, view, truth) if rng.random() < 0.2 else truth
     return recall.recalled(cosines, recall.labels_of(known))
 
 
@@ -120,8 +129,8 @@ def following(rng: Random, view: View) -> Exercise:
     matte, mask = mistakes.doubtful_matte(rng, view), mistakes.carried(rng, view, truth)
     if rng.random() < GONE_SHARE:
         mask, truth = np.minimum(np.roll(mask[::-1], SIDE // 3, axis=1), ~union(view.shot.things)), truth * 0
-    elif rng.random() < 0.25:
-        mask = mistakes.with_mistake(rng, view, mask)
+    elif rng.random() < DRIFTED_SHARE:
+        mask = mistakes.drifted(rng, view, mask)
     return Exercise(view, truth, matte, mask, Cue("follow", recalled=remembered(rng, view, truth)))
 
 
@@ -137,6 +146,8 @@ def first_exercise(rng: Random, view: View, aim: Aim, touch: Toucher) -> Exercis
 def any_exercise(rng: Random, view: View, aim: Aim, touch: Toucher) -> Exercise | None:
     if aim == "add":
         return clicking(rng, view)
+    if aim == "remove":
+        return clearing(rng, view)
     if aim == "follow":
         return following(rng, view)
     if aim == "redraw":

@@ -34,7 +34,7 @@ def patch_near(rng: Random, view: View, where: np.ndarray) -> np.ndarray:
     cost = cv2.blur(unlike / (np.median(unlike) + 1e-6), (2, 2)) * rng.uniform(0.3, 1) + distance
     limit = cost[row, column] + rng.uniform(0.3, 0.7)
     cost = np.where(piece_at(cost < limit, (row, column)), cost, np.maximum(cost, limit + 0.05))
-    return sigmoid_levels(log_uniform(rng, 25, 120) * cv2.resize(np.float32(limit - cost), (SIDE, SIDE)))
+    return sigmoid_levels(log_uniform(rng, 25, 120) * cv2.resize((limit - cost).astype(np.float32), (SIDE, SIDE)))
 
 
 def with_mistake(rng: Random, view: View, mask: np.ndarray) -> np.ndarray:
@@ -50,6 +50,16 @@ def with_mistake(rng: Random, view: View, mask: np.ndarray) -> np.ndarray:
     changed = resize(cv2.morphologyEx(resize(mask, SIDE // 4, SIDE // 4), operation, disc), SIDE, SIDE)
     steep = cv2.addWeighted(changed, 3, changed, 0, -255)
     return np.asarray(np.maximum(mask, steep) if kind == "filled" else np.minimum(mask, cv2.dilate(steep, square(5))))
+
+
+def with_openings_filled(rng: Random, mask: np.ndarray) -> np.ndarray:
+    """Holes, and the bays between legs or arms."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * int(rng.integers(2, 9)) + 1,) * 2)
+    small = np.pad(resize(mask, SIDE // 4, SIDE // 4), len(disc))
+    closed = cv2.morphologyEx(small, cv2.MORPH_CLOSE, disc) > 127
+    filled = ~piece_at(~closed, (0, 0))[len(disc) : -len(disc), len(disc) : -len(disc)]
+    smooth = cv2.GaussianBlur(resize(filled * np.uint8(255), SIDE, SIDE), (0, 0), 3)
+    return np.maximum(mask, cv2.addWeighted(smooth, 5, smooth, 0, -700))
 
 
 def doubtful_matte(rng: Random, view: View) -> np.ndarray:
@@ -81,3 +91,27 @@ def carried(rng: Random, view: View, mask: np.ndarray) -> np.ndarray:
         was_hidden = np.roll(view.shot.hidden, rng.integers(-12, 13, 2), axis=(0, 1))
         moved = np.minimum(np.maximum(moved, behind), ~was_hidden)
     return np.maximum(mask, moved) if rng.random() < 0.15 else moved
+
+
+def drifted(rng: Random, view: View, mask: np.ndarray) -> np.ndarray:
+    """As after many frames: a trail left on the backdrop, a part that has come out from behind something, or a
+    neighbour that has been taken along."""
+    kind = pick_weighted(rng, {"trail": 3.0, "emerged": 3.5, "neighbour": 2.0, "any": 2.0})
+    angle, (_, _, width, height) = rng.uniform(0, 2 * np.pi), cv2.boundingRect(mask)
+    way = np.array([np.cos(angle), np.sin(angle) / 2])
+    if kind == "trail":
+        shift = np.column_stack([np.eye(2), way * log_uniform(rng, 0.06, 0.7) * max(width, height)])
+        trail = cv2.warpAffine(mask, shift, (SIDE, SIDE))
+        if rng.random() < 0.5:
+            trail = trail * (smooth_noise(rng, SIDE, SIDE, 8) > 0)
+        return np.maximum(mask, wobbled(rng, trail, 8, 4))
+    if kind == "emerged" and (mask > 127).any():
+        cells = np.arange(SIDE, dtype=np.float32)
+        along = cells * way[0] + cells[:, None] * way[1] + rng.uniform(2, 25) * smooth_noise(rng, SIDE, SIDE, 7)
+        return np.asarray(
+            mask * (along > np.quantile(along[::4, ::4][mask[::4, ::4] > 127].tolist() or [0], rng.uniform(0.05, 0.85)))
+        )
+    if kind == "neighbour":
+        reach = cv2.dilate(mask, square(2 * round(log_uniform(rng, 4, 40)) + 1))
+        return np.maximum(mask, np.minimum(wobbled(rng, reach, 8, 6), pick(rng, [view.matte, *view.shot.things])))
+    return with_mistake(rng, view, mask)

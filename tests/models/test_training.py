@@ -8,14 +8,14 @@ from transformers import Dinov2Config, Dinov2Model
 
 from lift.runtime.prompt import Prompt, draw_prompt
 from models import train
-from models.checkpoint import SHIPPED, load_checkpoint
+from models.checkpoint import FILE_NAMES, SHIPPED, load_checkpoint
 from models.data.sets import list_examples, read_layer
 from models.evaluation.metrics import iou
+from models.networks.correct import CorrectionNetwork
 from models.networks.edges import EdgeNetwork
 from models.networks.matting import LiftNetwork
 from models.networks.resize import Resize
 from models.networks.touch import TouchNetwork
-from models.networks.zoom import ZoomNetwork
 from models.training.losses import Batch
 from models.training.recipe import RECIPES, read_recipe
 from models.training.tasks import joint, teach
@@ -61,7 +61,7 @@ def teacher_with_good_eyes(encode):
 
 
 def test_a_run_ends_with_a_whole_set_and_its_record(finished, recipe):
-    assert all(load_checkpoint(kind(), finished) for kind in (LiftNetwork, EdgeNetwork, TouchNetwork, ZoomNetwork))
+    assert all(load_checkpoint(kind(), finished) for kind in FILE_NAMES)
     assert json.loads((finished / "recipe.json").read_text()) == read_recipe(recipe).model_dump()
     assert {"start", "duts", "fonts", "toys"} <= json.loads((finished / "manifest.json").read_text()).keys()
     assert all((finished / "stages" / name / "done").exists() for name in read_recipe(recipe).stages)
@@ -73,6 +73,7 @@ def test_a_run_ends_with_a_whole_set_and_its_record(finished, recipe):
         ("matting", LiftNetwork, "fine_draft.weight", "encoder.stages.0.0.weight"),
         ("edges", EdgeNetwork, "head.weight", None),
         ("touch", TouchNetwork, "masks.weight", None),
+        ("correct", CorrectionNetwork, "blend.weight", None),
     ],
 )
 def test_a_stage_moves_the_parts_that_it_has_rates_for(finished, stage, kind, moved, kept):

@@ -19,7 +19,7 @@ from lift.runtime.prompt import Point, Prompt, draw_prompt, shrink_matte
 from models.data.corrections import AIMS, Exercise, first_exercise, next_exercise
 from models.data.layer import Random, pick, pick_weighted
 from models.data.touch_scenes import TouchScenes
-from models.data.views import SIDE, Shots, View, encode
+from models.data.views import SIDE, Shot, Shots, View, encode
 from models.networks.correct import CorrectionNetwork
 from models.networks.matting import LiftNetwork
 from models.networks.resize import resize
@@ -72,7 +72,7 @@ def to_batch(exercises: Sequence[Exercise]) -> CorrectionBatch:
 def logits_of(network: CorrectionNetwork, batch: CorrectionBatch) -> Tensor:
     """As `lift.runtime.cues.blended` computes them."""
     with mixed_precision(batch.goal.device):
-        blend = network(*[each.contiguous(memory_format=torch.channels_last) for each in batch.inputs])
+        blend = network(*[each.to(torch.float32, memory_format=torch.channels_last) for each in batch.inputs])
     blend = resize(blend.float(), 2)
     return blend[:, :1] + blend[:, 1:2] * batch.priors[:, :1] + blend[:, 2:] * batch.priors[:, 1:]
 
@@ -99,7 +99,7 @@ class Course:
         self.to_ask: list[Exercise] = []
 
     def views(self, start: int) -> Iterator[View]:
-        def draw(number: int) -> list[object]:
+        def draw(number: int) -> list[Shot]:
             rng = np.random.default_rng([self.run.recipe.seed, start, number])
             return [self.shots(rng) for _ in range(ENCODED_TOGETHER)]
 
@@ -146,7 +146,7 @@ def validate(network: CorrectionNetwork, exercises: list[Exercise]) -> dict[str,
         values = soft_iou(said.float(), ((batch.goal > 127) & batch.counts).float()).tolist()
         for exercise, value in zip(exercises[start:], values, strict=False):
             ious[exercise.cue.aim].append(value)
-    means = {aim: float(np.mean(values)) for aim, values in sorted(ious.items())}
+    means = {str(aim): float(np.mean(values)) for aim, values in sorted(ious.items())}
     return {"score": float(np.mean(list(means.values()))), **means}
 
 
