@@ -11,9 +11,9 @@ import numpy as np
 import lift
 from benchmarks.report import Report
 from lift.results import Cutout
-from lift.runtime.prompt import depth_in
 from models.data.layer import Layer
 from models.data.sets import list_examples, one_side, read_layer
+from models.evaluation.clicks import next_click
 from models.evaluation.metrics import iou
 from models.evaluation.tables import Row
 
@@ -28,26 +28,12 @@ def poor_cutouts(lifter: lift.Lifter, layers: Iterable[Layer]) -> Iterator[tuple
             yield result, truth
 
 
-def worst_mistake(cutout: Cutout, truth: np.ndarray) -> tuple[bool, np.ndarray]:
-    """Whether the deepest mistake is something missing, and how deep each pixel lies in mistakes of its kind."""
-    solid = cutout.alpha > 0.5
-    missing, extra = depth_in(truth & ~solid), depth_in(solid & ~truth)
-    return (True, missing) if missing.max() > extra.max() else (False, extra)
-
-
-def place_in(depth: np.ndarray, rng: np.random.Generator | None = None) -> tuple[int, int]:
-    """The deepest pixel; or with `rng`, as a hand would, any that is half as deep."""
-    y, x = rng.choice(np.argwhere(depth >= depth.max() / 2)) if rng else np.argwhere(depth == depth.max())[0]
-    return int(x), int(y)
-
-
 def clicked_ious(cutout: Cutout, truth: np.ndarray, rng: np.random.Generator | None) -> list[float]:
     """Before any click, and after each."""
     ious = [iou(cutout.alpha, truth)]
     for _ in range(CLICKS):
-        adds, depth = worst_mistake(cutout, truth)
-        if depth.any():
-            cutout = (cutout.add if adds else cutout.remove)(place_in(depth, rng))
+        if click := next_click(cutout.alpha, truth, rng=rng):
+            cutout = click.on(cutout)
         ious.append(iou(cutout.alpha, truth))
     return ious
 

@@ -17,7 +17,7 @@ from lift.imaging.strips import MAX_THREADS, core_count
 from lift.io.files import atomic_file, check_target, identities
 from lift.io.memory import SpareMemory
 from lift.io.read import Source, read_photo
-from lift.matting.pipeline import SQUARE, Look, Pipeline
+from lift.matting.pipeline import SQUARE, Look, Pipeline, with_context
 from lift.render.style import PLAIN, Style
 from lift.results import Find, Frame, Result, chosen_subject, finish_found, origin_of
 from lift.runtime.model import SHIPPED
@@ -26,7 +26,7 @@ from lift.selection import given
 from lift.selection.edits import Edit, touches
 from lift.selection.kinds import Kinds, kinds_named
 from lift.video.steady import Steadier
-from lift.video.track import Tracker
+from lift.video.track import ROOM, Tracker
 
 MIN_CONFIDENCE = 0.5
 Points = Point | Sequence[Point]
@@ -153,7 +153,7 @@ def tracker_for(
 ) -> Tracker | Steadier:
     rough, kinds = None if mask is None else given.read_mask(mask), () if only is None else kinds_named(only)
 
-    def choose(photo: Photo, look: Look) -> np.ndarray:
+    def choose(photo: Photo, look: Look) -> Coarse:
         try:
             result = lifter(photo, mask=rough) if rough else result_of(lifter, photo, look)
             chosen = chosen_subject(result, edits, box, only=kinds)
@@ -161,7 +161,8 @@ def tracker_for(
         except NoSubjectError:
             wanted = " or ".join(kinds) or "subject at that place"
             raise NoSubjectError(f"there is no {wanted} in the first frame") from None
-        return Pyramid(chosen._matte.alpha).view(photo.frame, SQUARE)
+        window = with_context(chosen.box or photo.frame, photo, ROOM)
+        return Coarse(Pyramid(chosen._matte.alpha).view(window, SQUARE), window)
 
     if edits or rough or kinds or box is not None:
         return Tracker(lifter._pipeline, choose)

@@ -15,7 +15,7 @@ from PIL import Image
 from lift.errors import LiftError, NoSubjectError, Remedy
 from lift.imaging.canvas import Picture, shrunk
 from lift.imaging.geometry import Box, bounding_box
-from lift.imaging.matte import Coarse, Matte, overlap
+from lift.imaging.matte import Coarse, Matte
 from lift.imaging.photo import Photo, Pyramid
 from lift.io import write
 from lift.io.files import atomic_file, identities
@@ -29,7 +29,7 @@ from lift.selection.apply import apply_edit, is_ghost
 from lift.selection.edits import Edit, box_edit, make_edit, touches
 from lift.selection.instances import divide
 from lift.selection.kinds import Kinds, Search, drawn_together, is_confirmed, kind_under, kinds_named
-from lift.selection.pick import pick
+from lift.selection.pick import outlined, pick
 from lift.selection.scene import Region, Scene
 from lift.selection.shares import Share, divide_matte
 from lift.video.track import Sighting
@@ -204,7 +204,9 @@ class Result(Cutout):
     def only(self, *kinds: Kinds) -> Instance | None:
         """All the things of these kinds, such as "person", whether or not they are the main subject."""
         origin, photo, pipeline, main = self._origin, self._photo, self._pipeline, self._coarse.matte
-        wanted = kinds_named(name for each in kinds or [""] for name in kinds_named(each))
+        if self._find.finish is not finish_found:
+            raise LiftError("a subject that was given, as a mask or as it is, cannot be chosen by kind")
+        wanted = kinds_named([name for each in kinds for name in kinds_named(each)])
         choose, confirm = partial(pipeline.choose, origin.look()), partial(is_confirmed, photo, pipeline, wanted)
         things = Search(wanted, origin.kinds(), main, choose, confirm).things()
         if not things:
@@ -281,13 +283,10 @@ def divided(origin: Origin, coarse: np.ndarray, whole: Callable[[], Matte]) -> l
 def picked(origin: Origin, edit: Edit) -> tuple[Callable[[], Coarse], float] | None:
     """The whole thing under a point or in a box: the step that gives its best coarse matte, and its score."""
     photo, pipeline, look = origin.photo, origin.pipeline, origin.look()
-    main = look.coarse.matte if origin.main is None else origin.main
-    choice = pick(partial(pipeline.choose, look), main, photo.frame, edit)
-    if choice is None:
-        return None
-    is_rough = overlap(np.minimum(main, choice.mask), choice.mask) < 0.5
-    closer = pipeline.closer if is_rough else pipeline.closer_if_small
-    return partial(closer, photo, Coarse(choice.mask, photo.frame)), choice.score
+    if origin.main is not None and origin.main.any():  # it may be the user's own mask
+        look = look._replace(coarse=Coarse(origin.main, photo.frame))
+    choice = pick(partial(pipeline.choose, look), photo.frame, edit)
+    return choice and (partial(outlined, pipeline, photo, look, choice.mask, edit), choice.score)
 
 
 def edited(cutout: Cutout, edit: Edit) -> Instance:

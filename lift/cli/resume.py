@@ -32,11 +32,11 @@ def checksum(path: Path) -> int:
     return crc
 
 
-def model_checksums(location: Path, by_kind: bool) -> list[int]:
+def model_checksums(location: Path) -> list[int]:
     """The same wherever the model is kept, and whichever device runs it."""
     main = file_for(location, contract.MATTE, devices.CPU)
-    helpers = (helper_path(main, terms) for terms in (edge_terms(main, devices.CPU), contract.TOUCH, contract.ZOOM))
-    files = main, devices.lender_of(main), *helpers, helper_path(main, contract.KINDS) if by_kind else None
+    helpers = edge_terms(main, devices.CPU), contract.TOUCH, contract.ZOOM, contract.CORRECT, contract.KINDS
+    files = main, devices.lender_of(main), *(helper_path(main, terms) for terms in helpers)
     return [checksum(file) for file in files if file and file.is_file()]
 
 
@@ -70,7 +70,7 @@ def recipe_digest(request: Request) -> str:
         **{name: value for name, value in selection.items() if value},
         "min_confidence": request.min_confidence,
         "detail": request.detail,
-        "model": model_checksums(request.model or SHIPPED, bool(request.only)),
+        "model": model_checksums(request.model or SHIPPED),
     }
     return hashlib.sha256(repr(sorted(settings.items())).encode()).hexdigest()[:DIGEST_LENGTH]
 

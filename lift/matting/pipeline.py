@@ -19,6 +19,7 @@ from lift.matting.quality import stability
 from lift.matting.upsample import upsample
 from lift.matting.zoom import zoomed
 from lift.runtime import contract, devices
+from lift.runtime.cues import Cue, blended, draw_cues
 from lift.runtime.model import SHIPPED, Model, edge_terms, helper_path, load_on_best_device, to_planes
 from lift.runtime.prompt import Prompt, draw_prompt, shrink_matte
 
@@ -72,9 +73,27 @@ def mask_of(logits: np.ndarray, side: int) -> np.ndarray:
     return cv2.addWeighted(logits, 128, logits, 0, 127.5, dtype=cv2.CV_8U)
 
 
+def near_outline(matte: np.ndarray, rough: np.ndarray, reach: int) -> np.ndarray:
+    """`matte` within `reach` pixels of the outline of `rough`, and in or out as `rough` is beyond that."""
+    solid = (rough > 127) * np.uint8(255)
+    inside, outside = (cv2.blur(change(solid, square(2 * reach + 1)), (5, 5)) for change in (cv2.erode, cv2.dilate))
+    return np.asarray(np.clip(matte, inside, outside))
+
+
 def with_context(box: Box, photo: Photo, share: float = CONTEXT) -> Box:
     """The network knows a subject by its surroundings."""
     return box.grown(round(share * max(box.width, box.height)) + 1).within(photo.frame)
+
+
+def closer_window(photo: Photo, first: Coarse) -> Box | None:
+    """Around the subject, if a look at that would see much more of it."""
+    box = first.subject_box()
+    if box is None:
+        return None
+    window = with_context(box, photo)
+    pixels = window.width * window.height
+    seen = pixels * first.scale[0] * first.scale[1]
+    return window if min(pixels, contract.SIZE**2) >= WORTHWHILE_ZOOM**2 * seen else None
 
 
 class Pipeline:
@@ -107,29 +126,20 @@ class Pipeline:
         alpha, confidence = outputs.pop("alpha")[0, 0], outputs.pop("confidence").item()
         return Look(Coarse(cleaned(alpha), window or photo.frame), confidence, confidence * stability(alpha), outputs)
 
-    def closer(self, photo: Photo, first: Coarse) -> Coarse:
-        """The matte from a second look at the subject's own crop, if that shows the same subject."""
-        box = first.subject_box()
-        if box is None:
-            return first
-        second = self.look(photo, with_context(box, photo)).coarse
-        expected = first.view(second.window, SQUARE)
-        if overlap(second.matte, expected) < MIN_AGREEMENT:
-            return first
+    def closer_look(self, photo: Photo, first: Coarse) -> Look | None:
+        """A second look, if the subject is small in a large photo and its own crop shows the same one."""
+        window = closer_window(photo, first)
+        if window is None:
+            return None
+        second, expected = self.look(photo, window), first.view(window, SQUARE)
+        if overlap(second.coarse.matte, expected) < MIN_AGREEMENT:
+            return None
         # The first look chose the subject. The second only redraws its outline.
-        solid = (expected > 127) * np.uint8(255)
-        inside, outside = (cv2.blur(change(solid, square(31)), (5, 5)) for change in (cv2.erode, cv2.dilate))
-        return second._replace(matte=np.clip(second.matte, inside, outside))
+        return second._replace(coarse=Coarse(near_outline(second.coarse.matte, expected, 15), window))
 
     def closer_if_small(self, photo: Photo, first: Coarse) -> Coarse:
-        """A closer look, for a subject that is small in a large photo."""
-        box = first.subject_box()
-        if box is None:
-            return first
-        window = with_context(box, photo)
-        pixels = window.width * window.height
-        seen = pixels * first.scale[0] * first.scale[1]
-        return self.closer(photo, first) if min(pixels, contract.SIZE**2) >= WORTHWHILE_ZOOM**2 * seen else first
+        second = self.closer_look(photo, first)
+        return second.coarse if second else first
 
     def choose(self, look: Look, prompt: Prompt) -> Choice:
         """The top-ranked reading of a prompt."""
@@ -145,13 +155,21 @@ class Pipeline:
         features = look.features
         if helper_path(self._main_path, terms).parent != self._main_path.parent:
             if "shipped" not in self._helpers:
-                self._helpers["shipped"] = Model(SHIPPED, contract.MATTE, devices.CPU, self.threads)
+                self._helpers["shipped"] = load_on_best_device(SHIPPED, contract.MATTE, self._device, self.threads)
             features = self._helpers["shipped"](image=to_planes(photo.preview(contract.SIZE, look.coarse.window)))
         return {name: features[name] for name in contract.FEATURES if name in terms.inputs}
 
     def kinds(self, look: Look, photo: Photo) -> np.ndarray:
         """The kind network's logits over the look's window: a map for each kind, then one for the backdrop."""
         return np.asarray(self._helper(contract.KINDS)(**self.features_for(contract.KINDS, look, photo))["kinds"][0])
+
+    def correct(self, photo: Photo, look: Look, mask: np.ndarray, cue: Cue) -> np.ndarray:
+        """float32 alpha from a uint8 `mask`, both over the look's window at its size."""
+        cues = draw_cues(photo.preview(2 * contract.CUE_SIZE, look.coarse.window), mask, look.coarse.matte, cue)
+        blend = self._helper(contract.CORRECT)(cues=cues[None], **self.features_for(contract.CORRECT, look, photo))[
+            "blend"
+        ][0]
+        return blended(blend, mask, look.coarse.matte)
 
     def upsample(self, photo: Photo, coarse: Coarse) -> Matte:
         if self.detail.tiles:

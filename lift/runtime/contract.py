@@ -66,7 +66,7 @@ ZOOM = Contract(
     outputs={"alpha": (1, 1, TILE, TILE)},
 )
 
-# prompt: see `lift.prompt`. masks: logits for each choice of what was meant. scores: each one's predicted IoU.
+# prompt: see `lift.runtime.prompt`. masks: logits for each choice of what was meant. scores: each one's predicted IoU.
 TOUCH = Contract(
     "touch",
     inputs={"prompt": (1, PROMPT_MAPS, PROMPT_SIZE, PROMPT_SIZE), **FEATURES},

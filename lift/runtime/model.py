@@ -33,7 +33,7 @@ def file_for(location: Path, terms: contract.Contract, device: devices.Device) -
 
 
 def helper_path(main: Path, terms: contract.Contract) -> Path:
-    """The file beside the main one. Edges and zoom suit any matte, so a model that lacks them gets the shipped ones."""
+    """The file beside the main one. If it lacks one, the shipped one stands in, for all but touch."""
     beside = main.with_name(f"{terms.name}.onnx")
     return beside if beside.exists() or terms is contract.TOUCH else SHIPPED / beside.name
 

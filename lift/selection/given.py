@@ -6,17 +6,18 @@ import cv2
 import numpy as np
 
 from lift.errors import LiftError
-from lift.imaging.masks import square, widened
+from lift.imaging.masks import square
 from lift.imaging.matte import Coarse, Matte
 from lift.imaging.photo import Photo, Pyramid
 from lift.io.read import Source, read_photo
-from lift.matting.pipeline import SQUARE, Pipeline, with_context
+from lift.matting.clean import without_haze
+from lift.matting.pipeline import SQUARE, Pipeline, near_outline, with_context
 from lift.matting.upsample import empty_matte
+from lift.runtime.cues import Cue
 from lift.selection.instances import distance_to
 
-# How far the network may move the outline: this many times the usual gap between the two, in its own pixels.
-LEEWAY, MAX_GAP = 2, 16
-MIN_GAP = 3  # a mask that is closer than this is as good as the network's own
+LEEWAY = 24  # how far the outline may move, in the network's pixels
+SURE = 230
 
 
 def read_mask(source: Source) -> Photo:
@@ -46,26 +47,23 @@ def own_alpha(photo: Photo) -> np.ndarray:
     return Pyramid(photo.alpha).view(photo.frame, SQUARE)
 
 
+def middles(mask: np.ndarray) -> np.ndarray:
+    """Of the sure straps, small pieces and small holes of a uint8 mask, which are too narrow to have an inside."""
+    depths = (distance_to(~sure) for sure in (mask > SURE, mask < 255 - SURE))
+    around = square(LEEWAY + 1)
+    first, second = ((depth > 0.6 * cv2.dilate(depth, around)) & (depth > 0) for depth in depths)
+    return np.asarray(first | second)
+
+
 def redrawn(photo: Photo, rough: Coarse, pipeline: Pipeline) -> Coarse:
-    """The mask says what the subject is. A closer look redraws its outline, wherever it sees the same one nearby."""
+    """The mask says what the subject is, so only its outline may move."""
     box = rough._replace(matte=rough.matte * (rough.matte > 127)).subject_box()
     if box is None:
         return rough
-    seen = pipeline.look(photo, with_context(box, photo)).coarse
-    given = rough.view(seen.window, SQUARE)
-    inside, found = given > 127, seen.matte > 127
-    outline = inside & widened(~inside, 3)
-    if not outline.any():
-        return rough
-    gap = float(np.median(distance_to(found & widened(~found, 3))[outline]))
-    if not MIN_GAP <= gap <= 2 * MAX_GAP:  # any farther, and the network sees some other thing
-        return rough
-    side = 2 * round(LEEWAY * min(gap, MAX_GAP)) + 3
-    differs = (inside != found).view(np.uint8)
-    disputed = widened(cv2.morphologyEx(differs, cv2.MORPH_OPEN, square(side)).view(bool), side)
-    near = widened(outline, 2 * side + 1)
-    trust = cv2.blur((near & ~disputed).astype(np.float32), (5, 5))
-    return seen._replace(matte=cv2.blendLinear(seen.matte, given, trust, 1 - trust))
+    look = pipeline.look(photo, with_context(box, photo))
+    given = rough.view(look.coarse.window, SQUARE)
+    matte = without_haze(pipeline.correct(photo, look, given, Cue("redraw")))
+    return Coarse(np.where(middles(given), given, near_outline(matte, given, LEEWAY)), look.coarse.window)
 
 
 def finish_rough(pipeline: Pipeline, photo: Photo, rough: Coarse) -> Matte:

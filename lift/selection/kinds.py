@@ -19,6 +19,7 @@ from lift.imaging.photo import Photo
 from lift.matting.pipeline import SQUARE, Choice, Pipeline, with_context
 from lift.runtime.contract import KIND_NAMES, KIND_SIZE, SIZE
 from lift.runtime.prompt import Prompt, cell_at, deepest_point, points_across
+from lift.selection.given import redrawn
 from lift.selection.instances import divide, snap
 from lift.selection.pick import MIN_SCORE, confined
 
@@ -37,7 +38,9 @@ JOINED_SIZE = 2 * SIZE, 2 * SIZE
 def kinds_named(given: Kinds) -> tuple[str, ...]:
     """From a name, names with commas between, or a list of either. Each comes once, in a fixed order."""
     texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    names = [name.strip().lower() for text in texts for name in str(text).split(",")] or [""]
+    names = [name.strip().lower() for text in texts for name in str(text).split(",")]
+    if not names:
+        raise LiftError(f"name at least one kind: {', '.join(KIND_NAMES)}")
     for name in names:
         if name not in KIND_NAMES:
             raise LiftError(f"a kind is {', '.join(KIND_NAMES[:-1])} or {KIND_NAMES[-1]}, not {name[:40]!r}")
@@ -137,7 +140,7 @@ def drawn_together(photo: Photo, pipeline: Pipeline, main: np.ndarray, rough: np
     for number in np.unique(pieces[beyond]):
         piece = rough * (pieces == number)
         if 2 * np.count_nonzero(beyond & (piece > 127)) > np.count_nonzero(piece > 127):
-            parts.append(pipeline.closer(photo, Coarse(piece, photo.frame)))
+            parts.append(redrawn(photo, Coarse(piece, photo.frame), pipeline))
             on_main -= piece
     if on_main.max() > 127:
         parts.append(pipeline.closer_if_small(photo, Coarse(snap(main, on_main), photo.frame)))

@@ -8,14 +8,18 @@ import numpy as np
 
 from lift.imaging.geometry import Box
 from lift.imaging.masks import pieces_of, pieces_under, widened
-from lift.matting.pipeline import Choice
+from lift.imaging.matte import Coarse
+from lift.imaging.photo import Photo
+from lift.matting.clean import cleaned
+from lift.matting.pipeline import SQUARE, Choice, Look, Pipeline, closer_window
+from lift.runtime.cues import Cue
 from lift.runtime.prompt import Prompt, cell_at
 from lift.selection.edits import Edit
-from lift.selection.instances import snap
 
 # A touch whose best mask is predicted to be this poor has landed on the backdrop.
 MIN_SCORE = 0.25
 BOX_SLACK = 0.01
+REACH = 12
 
 
 def prompt_for(edit: Edit, window: Box) -> Prompt:
@@ -40,9 +44,28 @@ def confined(choice: Choice, prompt: Prompt) -> Choice:
     return choice._replace(mask=choice.mask * allowed)
 
 
-def pick(choose: Callable[[Prompt], Choice], main: np.ndarray, frame: Box, edit: Edit) -> Choice | None:
-    """The thing under a click or in a box, with the finer edges of the `main` uint8 matte wherever it lies on that."""
+def pick(choose: Callable[[Prompt], Choice], frame: Box, edit: Edit) -> Choice | None:
+    """The touch network's rough mask of the thing under a click or in a box."""
     edit.check(frame)
     prompt = prompt_for(edit, frame)
-    mask, score = confined(choose(prompt), prompt)
-    return Choice(snap(main, mask), score) if mask.max() > 127 and (score >= MIN_SCORE or prompt.box) else None
+    choice = confined(choose(prompt), prompt)
+    return choice if choice.mask.max() > 127 and (choice.score >= MIN_SCORE or prompt.box) else None
+
+
+def corrected(pipeline: Pipeline, photo: Photo, look: Look, rough: Coarse, edit: Edit) -> Coarse:
+    window = look.coarse.window
+    prompt, mask = prompt_for(edit, window), rough.view(window, SQUARE)
+    cue = Cue("redraw") if prompt.box else Cue("pick", prompt.include[0])
+    # The touch network is the better judge of what belongs together, so only what is near its mask may be added.
+    matte = cleaned(pipeline.correct(photo, look, mask, cue)) * widened(mask > 127, 2 * REACH + 1)
+    matte = confined(Choice(matte, 0), prompt).mask
+    return Coarse(matte if matte.max() > 127 else mask, window)
+
+
+def outlined(pipeline: Pipeline, photo: Photo, look: Look, mask: np.ndarray, edit: Edit) -> Coarse:
+    """A picked thing's mask with its true outline, seen up close if it is small."""
+    first = corrected(pipeline, photo, look, Coarse(mask, photo.frame), edit)
+    window = closer_window(photo, first)
+    if window is None:
+        return first
+    return corrected(pipeline, photo, pipeline.look(photo, window.joined(edit.bounds(photo.frame))), first, edit)

@@ -14,23 +14,8 @@ from lift.matting.pipeline import SQUARE
 
 FLOW_SIZE = 256, 256
 MISMATCH = 7.0  # the difference in grey levels over which trust in the flow fades
-CARRIED_WEIGHT = 0.6  # of the last matte in the new one, where the flow is fully trusted
-
-
-class Trail(NamedTuple):
-    """The last frame, its subject, and whatever else stood out in it."""
-
-    photo: Photo
-    subject: Coarse
-    others: Coarse | None = None
-
-
-class Carried(NamedTuple):
-    """A trail's uint8 mattes on the new frame, and from 0 to 1 how far each pixel's move can be trusted."""
-
-    subject: np.ndarray
-    others: np.ndarray
-    trust: np.ndarray
+TRUSTS = np.exp(-np.square(np.arange(256, dtype=np.float32) / MISMATCH).clip(max=20))
+CARRIED_WEIGHT = 0.35  # of the last matte in the new one, where the flow is fully trusted
 
 
 def moved(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
@@ -40,9 +25,19 @@ def moved(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
     )
 
 
-def blended(carried: Carried, fresh: np.ndarray) -> np.ndarray:
-    weight = CARRIED_WEIGHT * carried.trust
-    return cv2.blendLinear(carried.subject, fresh, weight, 1 - weight)
+class Motion(NamedTuple):
+    """Over `window` at the network's size: where each pixel came from, and from 0 to 1 how far that can be trusted."""
+
+    window: Box
+    flow: np.ndarray
+    trust: np.ndarray
+
+    def carry(self, last: Coarse) -> np.ndarray:
+        return moved(last.view(self.window, SQUARE), self.flow)
+
+    def blend(self, carried: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+        weight = CARRIED_WEIGHT * self.trust
+        return cv2.blendLinear(carried, fresh, weight, 1 - weight)
 
 
 class Flow:
@@ -50,13 +45,8 @@ class Flow:
         self._estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._estimator.setFinestScale(1)
 
-    def carry(self, trail: Trail, photo: Photo, window: Box) -> Carried:
-        """Over `window` of the new `photo`, at the network's size."""
-        now, before = (cv2.cvtColor(each.view(window, FLOW_SIZE), cv2.COLOR_RGB2GRAY) for each in (photo, trail.photo))
+    def between(self, last: Photo, photo: Photo, window: Box) -> Motion:
+        now, before = (cv2.cvtColor(each.view(window, FLOW_SIZE), cv2.COLOR_RGB2GRAY) for each in (photo, last))
         flow = self._estimator.calc(now, before, None)  # type: ignore[call-overload]
-        mismatch = cv2.blur(cv2.absdiff(now, moved(before, flow)), (3, 3)) / np.float32(MISMATCH)
-        subject = moved(trail.subject.view(window, SQUARE), cv2.resize(flow * (SQUARE[0] / FLOW_SIZE[0]), SQUARE))
-        others = np.zeros_like(subject)
-        if trail.others:
-            others = cv2.resize(moved(trail.others.view(window, FLOW_SIZE), flow), SQUARE)
-        return Carried(subject, others, cv2.resize(np.exp(-np.square(mismatch).clip(max=20)), SQUARE))
+        trust = cv2.LUT(cv2.blur(cv2.absdiff(now, moved(before, flow)), (3, 3)), TRUSTS)
+        return Motion(window, cv2.resize(flow * (SQUARE[0] / FLOW_SIZE[0]), SQUARE), cv2.resize(trust, SQUARE))

@@ -1,11 +1,11 @@
 """Follow a chosen subject through a clip.
 
-Optical flow carries the last matte to the new frame. That says where to look, which of the things
-found there is ours, and what to steady the new matte with.
+Optical flow carries the last matte to the new frame, and the correction network fits it to what is there now.
 """
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -14,20 +14,25 @@ import cv2
 import numpy as np
 
 from lift.imaging.geometry import Box
-from lift.imaging.matte import Coarse
+from lift.imaging.matte import Coarse, overlap
 from lift.imaging.photo import Photo
-from lift.matting.clean import without_specks
-from lift.matting.pipeline import Look, Pipeline, with_context
+from lift.matting.clean import cleaned
+from lift.matting.pipeline import SQUARE, Look, Pipeline, with_context
+from lift.runtime.cues import Cue
 from lift.selection.instances import divide
-from lift.video.flow import Flow, Trail, blended
-from lift.video.ghosts import round_uncertain
+from lift.video.flow import Flow, Motion
+from lift.video.recall import Memory, keys_for
 from lift.video.reidentify import Appearance
-from lift.video.subject import continuation, others_in
 
 # The window has room to move in. It stays put while it can, because moving it shakes the network's answer.
 ROOM, MIN_ROOM, MAX_ROOM = 0.35, 0.15, 0.7
-# From the first frame and a look at the whole of it, to the uint8 matte of what to follow.
-Chooser = Callable[[Photo, Look], np.ndarray]
+MIN_KEPT = 0.96  # of its size from frame to frame, so that it still shows a subject who comes out of hiding
+FIRMNESS = 3
+# For each of these IoUs that the flow reached at the last look, one frame needs no look. Unless it fails to explain
+# more than a share of the subject's area: then something has come or gone, or it would leave scraps behind.
+IOUS_TO_SKIP, MAX_UNEXPLAINED, NO_TRUST = (0.9, 0.96), 0.04, 0.01
+# From the first frame and a look at the whole of it, to the matte of what to follow, with ROOM around it.
+Chooser = Callable[[Photo, Look], Coarse]
 
 
 class Sighting(NamedTuple):
@@ -37,19 +42,46 @@ class Sighting(NamedTuple):
     confidence: float
 
 
+class Trail(NamedTuple):
+    """The last frame and its subject. `skips` is how many more frames flow alone may do for."""
+
+    photo: Photo
+    sighting: Sighting
+    skips: int = 0
+
+
 def absent(photo: Photo) -> Sighting:
     return Sighting(Coarse(np.zeros((1, 1), np.uint8), photo.frame), 0.0)
-
-
-def settled(mean: np.ndarray) -> np.ndarray:
-    """A mean of mattes, without the ghosts of what only some of them held."""
-    return without_specks(round_uncertain(mean))
 
 
 def next_window(photo: Photo, subject: Coarse) -> Box:
     box, window = subject.subject_box() or photo.frame, subject.window
     least, most = with_context(box, photo, MIN_ROOM), with_context(box, photo, MAX_ROOM)
-    return window if least.within(window) == least and window.within(most) == window else with_context(box, photo, ROOM)
+    if least.within(window) == least and window.within(most) == window:
+        return window
+    wanted = with_context(box, photo, ROOM)
+    lacking = MIN_KEPT * max(window.width, window.height) - max(wanted.width, wanted.height)
+    return wanted.grown(max(int(lacking / 2), 0)).within(photo.frame)
+
+
+def skips_earned(carried: np.ndarray, fresh: np.ndarray) -> int:
+    return bisect(IOUS_TO_SKIP, overlap(carried, fresh))
+
+
+def skipped(trail: Trail, photo: Photo, motion: Motion, carried: np.ndarray) -> Trail | None:
+    """The frame by flow alone, if that will do."""
+    if not trail.skips or np.count_nonzero(motion.trust < NO_TRUST) > MAX_UNEXPLAINED * np.count_nonzero(carried > 127):
+        return None
+    return Trail(photo, Sighting(Coarse(carried, motion.window), trail.sighting.confidence), trail.skips - 1)
+
+
+def followed(pipeline: Pipeline, photo: Photo, look: Look, mask: np.ndarray, memory: Memory) -> np.ndarray:
+    keys = keys_for(photo, look)
+    # Made firm, or a slight doubt would grow with every frame.
+    mask = cv2.addWeighted(mask, FIRMNESS, mask, 0, 127.5 * (1 - FIRMNESS))
+    matte = cleaned(pipeline.correct(photo, look, mask, Cue("follow", recalled=memory.recall(keys))))
+    memory.learn(keys, matte)
+    return matte
 
 
 class Tracker:
@@ -58,45 +90,48 @@ class Tracker:
     def __init__(self, pipeline: Pipeline, choose: Chooser) -> None:
         self.pipeline, self.choose, self.flow = pipeline, choose, Flow()
         self.trail: Trail | None = None
-        self.appearance: Appearance | None = None
+        self.known: tuple[Appearance, Memory] | None = None
 
     def __call__(self, photo: Photo) -> Sighting:
-        sighting = None
-        if self.trail and self.trail.photo.frame == photo.frame:
-            sighting = self._sight(photo, self.trail)
-        if sighting is None and (start := self._search(photo)):
-            sighting = self._sight(photo, start)
-        if sighting is None:
-            self.trail = None
-        return sighting or absent(photo)
-
-    def _sight(self, photo: Photo, trail: Trail) -> Sighting | None:
-        self.trail = self._follow(photo, trail)
-        if self.trail is None:
-            return None
-        self.appearance = self.appearance or Appearance(photo, self.trail.subject)
-        similarity = self.appearance.update(photo, self.trail.subject)
-        return None if similarity is None else Sighting(self.trail.subject, similarity)
-
-    def _search(self, photo: Photo) -> Trail | None:
-        """Look over the whole frame, for the first time or for a subject that was lost."""
-        look = self.pipeline.look(photo)
-        matte = look.coarse.matte
-        if self.appearance is None:
-            ours: np.ndarray | None = self.choose(photo, look)
+        if self.known is None:
+            self.trail = self._start(photo)
         else:
-            shares = divide(matte, partial(self.pipeline.choose, look))
-            ours = self.appearance.best_match(photo, [matte, *(share.mask for share in shares)])
+            trail = self.trail if self.trail and self.trail.photo.frame == photo.frame else None
+            self.trail = (trail and self._follow(photo, trail, *self.known)) or self._search(photo, *self.known)
+        return self.trail.sighting if self.trail else absent(photo)
+
+    def _start(self, photo: Photo) -> Trail:
+        whole = self.pipeline.look(photo)
+        subject = self.choose(photo, whole)
+        keys = keys_for(photo, self.pipeline.look(photo, subject.window))
+        memory = Memory(keys, subject.matte)
+        memory.keep(keys, subject.matte)
+        memory.keep(keys_for(photo, whole), subject.view(photo.frame, SQUARE))  # for those who were not chosen
+        self.known = Appearance(photo, subject), memory
+        return Trail(photo, Sighting(subject, 1.0))
+
+    def _search(self, photo: Photo, appearance: Appearance, memory: Memory) -> Trail | None:
+        """Look over the whole frame for a subject that was lost."""
+        look = self.pipeline.look(photo)
+        shares = divide(look.coarse.matte, partial(self.pipeline.choose, look))
+        ours = appearance.best_match(photo, [look.coarse.matte, *(share.mask for share in shares)])
         if ours is None:
             return None
-        return Trail(photo, Coarse(ours, photo.frame), Coarse(cv2.subtract(matte, ours), photo.frame))
+        seen = Coarse(ours, photo.frame)
+        window = with_context(seen.subject_box() or photo.frame, photo, ROOM)
+        found = self._follow(
+            photo, Trail(photo, Sighting(Coarse(seen.view(window, SQUARE), window), 1.0)), appearance, memory
+        )
+        return found and found._replace(skips=0)
 
-    def _follow(self, photo: Photo, trail: Trail) -> Trail | None:
-        window = next_window(photo, trail.subject)
-        look = self.pipeline.look(photo, window)
-        carried = self.flow.carry(trail, photo, window)
-        ours = continuation(self.pipeline, look, carried.subject > 127, carried.others > 127)
-        if ours is None or ours.max() <= 127:
+    def _follow(self, photo: Photo, trail: Trail, appearance: Appearance, memory: Memory) -> Trail | None:
+        last = trail.sighting.coarse
+        motion = self.flow.between(trail.photo, photo, next_window(photo, last))
+        carried = motion.carry(last)
+        if by_flow := skipped(trail, photo, motion, carried):
+            return by_flow
+        fresh = followed(self.pipeline, photo, self.pipeline.look(photo, motion.window), carried, memory)
+        if fresh.max() <= 127 or (similarity := appearance.update(photo, Coarse(fresh, motion.window))) is None:
             return None
-        steady = settled(ours if trail.photo is photo else blended(carried, ours))
-        return Trail(photo, Coarse(steady, window), Coarse(others_in(look.coarse.matte, ours, carried.others), window))
+        subject = Coarse(motion.blend(carried, fresh), motion.window)
+        return Trail(photo, Sighting(subject, similarity), skips_earned(carried, fresh))

@@ -13,10 +13,19 @@ from lift.lifter import MIN_CONFIDENCE
 from lift.runtime.prompt import deepest_point
 from models.data.layer import Layer
 from models.data.sets import one_side, read_layer
+from models.evaluation.clicks import next_click
 from models.evaluation.metrics import edge_error, iou
 
+POOR = 0.1  # the IoU that a cutout lacks, when it is worth a click
 # How much worse a figure may get by chance, given how few photos it rests on.
-TOLERANCES = {"1 - IoU": 0.002, "edge": 0.001, "edge, best": 0.001, "1 - touch IoU": 0.01, "gate": 0.01}
+TOLERANCES = {
+    "1 - IoU": 0.002,
+    "edge": 0.001,
+    "edge, best": 0.001,
+    "1 - touch IoU": 0.01,
+    "1 - click IoU": 0.01,
+    "gate": 0.01,
+}
 
 
 def touch_iou(result: lift.Result, truth: np.ndarray) -> float:
@@ -40,6 +49,9 @@ def held_out_errors(model: Path | None, data: Path) -> dict[str, float]:
         errors["refused"].append(result.confidence < MIN_CONFIDENCE)
         if index % 3 == 0:
             errors["1 - touch IoU"].append(1 - touch_iou(result, truth))
+        if index == 0 or errors["duts"][-1] > POOR:
+            click = next_click(result.alpha, truth > 0.5)
+            errors["1 - click IoU"].append(1 - iou((click.on(result) if click else result).alpha, truth))
     for photo, mask in photos("aim"):
         alpha, truth = fast(photo).alpha, mask / np.float32(255)
         errors["aim"].append(1 - iou(alpha, truth))

@@ -132,6 +132,15 @@ def test_a_rough_mask_chooses_the_subject_and_gets_edges(ungated):
     assert not ungated(PHOTO, mask=red * 0).alpha.any()
 
 
+def test_a_masks_small_hole_and_thin_strap_are_kept(ungated):
+    mask = cv2.circle((LABELS == 1) * np.uint8(255), (130, 150), 6, 0, -1)
+    mask[149:152, 200:262] = 255
+    result = ungated(PHOTO, mask=mask)
+    assert result.alpha[150, 130] < 0.2 and result.alpha[150, 245] > 0.8
+    with pytest.raises(LiftError, match="cannot be chosen by kind"):
+        result.only("object")
+
+
 def test_the_command_takes_a_mask_or_a_finished_cutout(command, folder):
     Image.fromarray(PHOTO).save("balls.png")
     Image.fromarray(LABELS == 2).save("blue.png")

@@ -56,10 +56,14 @@ def test_only_keeps_the_kinds_that_are_asked_for(lifter, pair):
 
 
 def test_only_reaches_beyond_the_main_subject(lifter, pair):
-    mask = np.zeros(pair.shape[:2], bool)
-    mask[70:470, 590:1030] = True
-    assert holds(lifter(pair, mask=mask).only("person").alpha) == (True, False)
+    refused = Lifter(min_confidence=1)(pair)
+    assert not refused.found and holds(refused.only("person").alpha) == (True, False)
     assert lifter(SAMPLES / "gravel.jpg").only("person") is None
+
+
+def test_a_given_mask_cannot_be_chosen_from_by_kind(lifter, pair):
+    with pytest.raises(LiftError, match="cannot be chosen by kind"):
+        lifter(pair, mask=np.ones((9, 9), bool)).only("person")
 
 
 def test_a_subject_that_is_all_of_the_kind_keeps_its_cutout(lifter):
@@ -100,7 +104,7 @@ def test_kinds_are_named_in_any_order_and_case():
 
 @pytest.mark.parametrize("wrong", [("dog",), ("person", "dog"), ("",), ([],), (), (None,), (3,)])
 def test_an_unknown_kind_is_an_error_that_lists_the_kinds(lifter, astronaut, wrong):
-    with pytest.raises(LiftError, match="a kind is person, animal, .* or object, not"):
+    with pytest.raises(LiftError, match="kind.* person, animal, .* object"):
         lifter(astronaut[::8, ::8]).only(*wrong)
 
 

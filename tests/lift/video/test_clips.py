@@ -15,7 +15,7 @@ from lift.io.write import CLIP_FORMATS
 from lift.lifter import tracker_for
 from lift.matting.pipeline import SQUARE, Pipeline
 from lift.selection.edits import touches
-from lift.video import flow, write
+from lift.video import write
 from lift.video.read import read_clip
 from models.evaluation.metrics import iou
 from tests.support import SAMPLES, difference, quadrants, with_balls
@@ -171,7 +171,7 @@ def test_a_mask_chooses_what_to_follow(command, folder):
 
 
 @pytest.mark.parametrize("at", [None, (90, 120)])
-def test_flicker_is_under_its_limit_only_with_smoothing(lifter, monkeypatch, at):
+def test_flicker_is_under_half_that_of_the_frames_alone(lifter, monkeypatch, at):
     """A pan. The matte is a disc that breathes about the true one, whatever the weights."""
     scene, look = with_balls(320, 240, [(90, 120, 50, RED)])[0], Pipeline.look
 
@@ -182,13 +182,28 @@ def test_flicker_is_under_its_limit_only_with_smoothing(lifter, monkeypatch, at)
         return seen._replace(coarse=seen.coarse._replace(matte=matte), confidence=1.0)
 
     monkeypatch.setattr(Pipeline, "look", breathing)
-    for weight in flow.CARRIED_WEIGHT, 0:
-        monkeypatch.setattr(flow, "CARRIED_WEIGHT", weight)
-        tracker, mattes = tracker_for(lifter, touches([at] if at else [], []), None, None), []
-        for step in range(8):
-            photo = Photo(np.roll(scene, 3 * step, 1))
-            mattes.append(np.roll(tracker(photo).coarse.view(photo.frame, (320, 240)), -3 * step, 1) / 255)
-        assert (np.abs(np.diff(mattes[2:], axis=0)).mean() < 0.005) == (weight > 0)
+    tracker, alone, tracked = tracker_for(lifter, touches([at] if at else [], []), None, None), [], []
+    for step in range(8):
+        photo = Photo(np.roll(scene, 3 * step, 1))
+        for mattes, seen in (alone, tracker.pipeline.look(photo)), (tracked, tracker(photo)):
+            mattes.append(np.roll(seen.coarse.view(photo.frame, (320, 240)), -3 * step, 1) / 255)
+    assert np.abs(np.diff(tracked[2:], axis=0)).mean() < 0.5 * np.abs(np.diff(alone, axis=0)).mean()
+
+
+@pytest.mark.parametrize(("is_chosen", "least"), [(False, 0.99), (True, 0.95)])
+def test_a_subject_that_stands_still_does_not_wear_away(lifter, is_chosen, least):
+    photo = Image.open(SAMPLES / "astronaut.jpg").resize((256, 256))
+    still = lifter(photo).alpha
+    *_, last = lifter.track([photo] * 30, mask=still if is_chosen else None)
+    assert iou(last.alpha, still) > least
+
+
+def test_a_calm_clip_needs_few_looks_and_a_fast_one_all(lifter, monkeypatch):
+    looks, look = [], Pipeline.look
+    monkeypatch.setattr(Pipeline, "look", lambda *given: looks.append(1) or look(*given))
+    for frames, most, least in ([rolling(1)[0]] * 7, 3, 1), ([rolling(step)[0] for step in range(7)], 7, 7):
+        looks.clear()
+        assert all(frame.found for frame in lifter.track(frames)) and least <= len(looks) <= most
 
 
 def test_an_opaque_result_from_a_video_is_an_mp4(command, folder, video):
