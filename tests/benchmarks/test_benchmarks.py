@@ -1,11 +1,13 @@
 import json
 import shutil
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
 
-from benchmarks import corrections, kinds, latency, quality, rating
+from benchmarks import click_counts, corrections, kinds, latency, quality, rating
+from benchmarks.touch import Case
 from lift.runtime.model import SHIPPED
 from tests.support import SAMPLES, with_balls
 
@@ -31,6 +33,12 @@ def test_clicks_mend_a_poor_cutout(ungated):
     (case,) = corrections.poor_cutouts(ungated, [(photo, (labels == 1) * np.uint8(255))])
     row = corrections.summary([corrections.clicked_ious(*case, None)])
     assert row["0 clicks"] < 0.8 and row["3 clicks"] > 0.95 and row["harmful clicks"] == 0
+
+
+def test_two_separate_things_take_two_clicks(ungated):
+    photo, labels = with_balls(450, 300, [(130, 150, 80, (250, 60, 40)), (330, 170, 60, (50, 110, 250))])
+    tool = partial(click_counts.with_lift, ungated)
+    assert [click_counts.clicks_needed(tool, Case(photo, [truth])) for truth in (labels == 1, labels > 0)] == [1, 2]
 
 
 def test_kinds_are_counted_by_category(ungated, tmp_path):
