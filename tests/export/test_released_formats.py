@@ -1,4 +1,4 @@
-"""The files that the release with format 1 shipped, taken from the repository's history."""
+"""The files that the releases with checkpoints of formats 1 and 2 shipped, taken from the repository's history."""
 
 import subprocess
 
@@ -12,10 +12,10 @@ from lift.runtime import contract
 from tests.support import ROOT, SAMPLES, difference
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
+@pytest.fixture(scope="module", params=["3f909c3", "6ec0764"])
+def release(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
-    command = ["git", "archive", "3f909c3", "lift/weights", "models/weights"]
+    command = ["git", "archive", request.param, "lift/weights", "models/weights"]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("this copy has no history")
@@ -29,9 +29,8 @@ def test_its_checkpoints_still_compute_what_its_exports_do(release):
         for part, cases in parts_with_cases(release / "models" / "weights", [SAMPLES / "coffee.jpg"])
         if part.terms is not contract.EDGE_TILE
     }
-    assert list(errors) == ["lift", "edges", "touch"] and all(
-        float(row["mean error"]) < 1e-3 for row in errors.values()
-    )
+    assert errors.keys() == {path.stem for path in (release / "models" / "weights").iterdir()}
+    assert all(float(row["mean error"]) < 1e-3 for row in errors.values())
 
 
 @pytest.mark.parametrize("detail", ["fast", "best"])
@@ -39,3 +38,8 @@ def test_its_export_lifts_and_selects(release, lifter, detail):
     result = Lifter(release / "lift" / "weights", detail=detail)(SAMPLES / "coffee.jpg")
     assert difference(result.alpha, lifter(SAMPLES / "coffee.jpg").alpha) < 0.01
     assert result.at(300, 150).score > 0.5
+
+
+def test_its_export_is_corrected_by_the_shipped_network(release, lifter):
+    old, new = (each(SAMPLES / "coffee.jpg") for each in (Lifter(release / "lift" / "weights"), lifter))
+    assert difference(old.remove((300, 150)).alpha, new.remove((300, 150)).alpha) < 0.03
