@@ -175,7 +175,7 @@ def decoded_frames(container: InputContainer, kind: str, max_seconds: float) -> 
     timeline, others_end, share, delay = Timeline(kind, first), 0.0, 0.0, None
     has_begun = kind != "mpegts"  # a broadcast is recorded from any moment, and means nothing before a key frame
     for packet in container.demux(stream) if stream.duration else container.demux():
-        if packet.stream.index != stream.index:
+        if packet.stream is not stream:
             others_end = max(others_end, float(((packet.pts or 0) + (packet.duration or 0)) * (packet.time_base or 0)))
             continue
         has_begun |= packet.is_keyframe

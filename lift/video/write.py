@@ -45,7 +45,8 @@ def paletted(rgba: np.ndarray) -> av.VideoFrame:
     palette, colours = np.zeros((256, 4), np.uint8), np.reshape(image.getpalette() or [], (-1, 3))[:CLEAR_INDEX]
     palette[:CLEAR_INDEX, 0], palette[: len(colours), 1:] = 255, colours
     indices = np.where(is_clear, np.uint8(CLEAR_INDEX), np.asarray(image))
-    return av.VideoFrame.from_ndarray((indices, palette), format="pal8")  # type: ignore[arg-type]
+    planes: Any = indices, palette  # some versions of PyAV's stubs refuse a pair
+    return av.VideoFrame.from_ndarray(planes, format="pal8")
 
 
 def padded(pixels: np.ndarray, chosen: ClipFormat) -> np.ndarray:
@@ -202,12 +203,13 @@ def write_clip(
         rate, sound = None, None
         if chosen.sound_codec and video_format(source):
             video = stack.enter_context(open_video(source))
-            rate, sound = video.streams.video[0].guessed_rate, sound_of(source, video)
+            guess, sound = video.streams.video[0].guessed_rate, sound_of(source, video)
+            rate = Fraction(guess.numerator, guess.denominator) if guess else None
         try:
             with av.open(checked, "w", chosen.muxer, options, io_open=checked.reopened) as output:
                 if chosen.sound_codec:
                     output.metadata.update(video_metadata(tags), comment=stamp)
-                for packet in packets_of(frames, output, chosen, rate and Fraction(rate), sound):
+                for packet in packets_of(frames, output, chosen, rate, sound):
                     output.mux(packet)
                     checked.check()
         except av.FFmpegError as error:
