@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ from models.data.layer import Layer, resize
 HELD_OUT_SHARE = 0.04
 # The only real soft alpha, and a small set: 4% of it could not tell two networks apart.
 HELD_OUT_SHARES = {"aim": 0.15, "aim-cutouts": 0.15}
+# The part of a name that decides, where a COCO photo is in other sets too, or a product is in many photos.
+SUBJECT_NAMES = {"coco-objects": r"\d{12}", "products": r"[a-z]+\d+", "product-cutouts": r"[a-z]+\d+"}
 
 
 class Example(NamedTuple):
@@ -36,8 +39,9 @@ def list_examples(folder: Path) -> list[Example]:
 
 def is_held_out(example: Example) -> bool:
     """By name, so that a photo stays on its side of the split when others are added."""
-    share = HELD_OUT_SHARES.get(example.image.parents[1].name, HELD_OUT_SHARE)
-    return zlib.crc32(example.image.stem.encode()) < share * 2**32
+    name, stem = example.image.parents[1].name, example.image.stem
+    subject = re.search(SUBJECT_NAMES.get(name, ".*"), stem)
+    return zlib.crc32((subject[0] if subject else stem).encode()) < HELD_OUT_SHARES.get(name, HELD_OUT_SHARE) * 2**32
 
 
 def one_side(folder: Path, held_out: bool) -> list[Example]:
