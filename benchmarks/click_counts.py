@@ -11,7 +11,8 @@ import numpy as np
 
 import lift
 from benchmarks.report import Report
-from benchmarks.touch import SAM, Case, grabcut
+from benchmarks.sam import SAM, Sam
+from benchmarks.touch import Case, grabcut
 from lift.results import Cutout
 from models.evaluation.clicks import Click, next_click
 from models.evaluation.metrics import iou
@@ -35,38 +36,19 @@ def with_lift(lifter: lift.Lifter, photo: np.ndarray) -> Callable[[Click], np.nd
     return take
 
 
-def load_sam() -> Tool:
+def with_sam(photo: np.ndarray) -> Callable[[Click], np.ndarray]:
     """It gets all the clicks so far, and its own last mask."""
-    from transformers import Sam2Model, Sam2Processor
+    sam, clicks = Sam(photo), list[Click]()
+    last: object = None
 
-    model, processor = Sam2Model.from_pretrained(SAM).requires_grad_(False), Sam2Processor.from_pretrained(SAM)
+    def take(click: Click) -> np.ndarray:
+        nonlocal last
+        clicks.append(click)
+        points, labels = [[*each.at] for each in clicks], [int(each.adds) for each in clicks]
+        mask, last = sam.answer({"input_points": [[points]], "input_labels": [[labels]]}, last)
+        return mask
 
-    def with_sam(photo: np.ndarray) -> Callable[[Click], np.ndarray]:
-        inputs = processor(images=photo, return_tensors="pt")
-        features, sizes = model.get_image_embeddings(inputs["pixel_values"]), inputs["original_sizes"]
-        clicks, last = list[Click](), None
-
-        def take(click: Click) -> np.ndarray:
-            nonlocal last
-            clicks.append(click)
-            given = {
-                "input_points": [[[[*each.at] for each in clicks]]],
-                "input_labels": [[[int(each.adds) for each in clicks]]],
-            }
-            prompt = processor(original_sizes=sizes, return_tensors="pt", **given)
-            answer = model(
-                image_embeddings=features,
-                input_masks=last,
-                multimask_output=last is None,
-                **{name: prompt[name] for name in given},
-            )
-            best = int(answer.iou_scores.argmax())
-            last = answer.pred_masks[:, :, best]
-            return np.asarray(processor.post_process_masks(answer.pred_masks, sizes)[0][0, best])
-
-        return take
-
-    return with_sam
+    return take
 
 
 def clicks_needed(tool: Tool, case: Case) -> int:
@@ -87,7 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/benchmarks"))
     options = parser.parse_args(arguments)
     tools: dict[str, Tool] = {"lift": partial(with_lift, lift.Lifter(options.model))}
-    tools |= {"SAM 2.1 tiny": load_sam()} if options.sam else {}
+    tools |= {"SAM 2.1 tiny": with_sam} if options.sam else {}
     rows: list[Row] = []
     for name, tool in tools.items():
         counts = [clicks_needed(tool, case) for case in grabcut(options.sets)]

@@ -13,6 +13,7 @@ import numpy as np
 
 import lift
 from benchmarks.report import Report
+from benchmarks.sam import SAM, Sam
 from benchmarks.timing import in_turn, milliseconds, seconds_for
 from lift.imaging.geometry import Box, bounding_box
 from lift.imaging.photo import Photo
@@ -23,7 +24,6 @@ from models.data.sets import list_examples, read_layer
 from models.evaluation.metrics import iou
 from models.evaluation.tables import Row
 
-SAM = "facebook/sam2.1-hiera-tiny"
 UNLABELLED = 128  # in GrabCut's masks
 PAIRS = 200
 
@@ -91,24 +91,14 @@ def unprompted(lifter: lift.Lifter, photo: np.ndarray) -> Ask:
     return lambda where: alpha
 
 
-def load_sam() -> Selector:
-    from transformers import Sam2Model, Sam2Processor
+def with_sam(photo: np.ndarray) -> Ask:
+    sam = Sam(photo)
 
-    model, processor = Sam2Model.from_pretrained(SAM).requires_grad_(False), Sam2Processor.from_pretrained(SAM)
+    def ask(where: tuple[int, int] | Box) -> np.ndarray:
+        given = {"input_boxes": [[[*where]]]} if isinstance(where, Box) else {"input_points": [[[[*where]]]]}
+        return sam.answer(given)[0]
 
-    def with_sam(photo: np.ndarray) -> Ask:
-        inputs = processor(images=photo, return_tensors="pt")
-        features, sizes = model.get_image_embeddings(inputs["pixel_values"]), inputs["original_sizes"]
-
-        def ask(where: tuple[int, int] | Box) -> np.ndarray:
-            given = {"input_boxes": [[[*where]]]} if isinstance(where, Box) else {"input_points": [[[[*where]]]]}
-            prompt = processor(original_sizes=sizes, return_tensors="pt", **given)
-            answer = model(image_embeddings=features, **{name: prompt[name] for name in given})
-            return np.asarray(processor.post_process_masks(answer.pred_masks, sizes)[0][0, answer.iou_scores.argmax()])
-
-        return ask
-
-    return with_sam
+    return ask
 
 
 def touch_on(truth: np.ndarray) -> tuple[int, int]:
@@ -138,7 +128,7 @@ def speed_table(lifter: lift.Lifter, selectors: dict[str, Selector], case: Case)
         f"{name}: photo to first mask": partial(first_mask, each) for name, each in selectors.items()
     }
     work["lift: main network"] = lambda: pipeline_of(lifter).look(Photo(case.photo))
-    work["lift: a further touch, before upsampling"] = lambda: result.at(*point)
+    work["lift: a further touch"] = lambda: (thing := result.at(*point)) and thing.alpha
     seconds = in_turn({name: partial(seconds_for, each) for name, each in work.items()}, rounds=5)
     return [{"work": name, **milliseconds(times)} for name, times in seconds.items()]
 
@@ -153,7 +143,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     lifter, report = lift.Lifter(options.model), Report(options.out, "touch")
     selectors: dict[str, Selector] = {"lift": partial(with_lift, lifter)} | (
-        {"SAM 2.1 tiny": load_sam()} if options.sam else {}
+        {"SAM 2.1 tiny": with_sam} if options.sam else {}
     )
     scored: dict[str, Selector] = {
         **selectors,
