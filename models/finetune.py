@@ -6,6 +6,7 @@ import argparse
 import hashlib
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -80,13 +81,13 @@ def tune(run: Run, training: list[Item], held_out: list[Item], photos: list[Laye
 
 def export(checkpoint: Path, photos: list[Layer], folder: Path) -> Path:
     """As a command, because the exporter imports this package and not the other way round."""
-    (folder / "held-out").mkdir(parents=True, exist_ok=True)
-    for index, photo in enumerate(photos[:4]):
-        Image.fromarray(photo.colour).save(folder / "held-out" / f"{index}.png")
-    arguments = ["--checkpoint", checkpoint.absolute(), "--out", folder, "--photos", folder / "held-out"]
-    command = [sys.executable, "-m", "export", *map(str, arguments), "--formats", "fp32", "--overwrite"]
-    if subprocess.run(command, cwd=Path(__file__).parents[1]).returncode:
-        raise lift.LiftError(f"{checkpoint} did not export")
+    with tempfile.TemporaryDirectory() as scratch:  # not in the folder, which people pass on
+        for index, photo in enumerate(photos[:4]):
+            Image.fromarray(photo.colour).save(Path(scratch, f"{index}.png"))
+        arguments = ["--checkpoint", checkpoint.absolute(), "--out", folder, "--photos", scratch]
+        command = [sys.executable, "-m", "export", *map(str, arguments), "--formats", "fp32", "--overwrite"]
+        if subprocess.run(command, cwd=Path(__file__).parents[1]).returncode:
+            raise lift.LiftError(f"{checkpoint} did not export")
     return folder
 
 

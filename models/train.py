@@ -16,7 +16,7 @@ from models.training.recipe import read_recipe
 from models.training.run import Run
 from models.training.stages import Paused, run_stage
 
-PAUSED = 75  # EX_TEMPFAIL
+PAUSED, INTERRUPTED = 75, 130  # EX_TEMPFAIL, and a shell's status for Ctrl-C
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -46,9 +46,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             run_stage(run, name, deadline)
     except (LiftError, OSError) as error:
         sys.exit(str(error))
-    except (Paused, KeyboardInterrupt):
+    except (Paused, KeyboardInterrupt) as stop:
         print("Paused. Run the same command again to resume.", file=sys.stderr)
-        sys.exit(PAUSED)
+        sys.exit(PAUSED if isinstance(stop, Paused) else INTERRUPTED)
 
 
 if __name__ == "__main__":

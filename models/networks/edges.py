@@ -22,7 +22,7 @@ WEIGHT_SCALE = 4
 
 
 class Filter(NamedTuple):
-    """The outputs that `lift.contract.EDGES` describes."""
+    """The outputs that `lift.runtime.contract.EDGES` describes."""
 
     base: Tensor
     coefficients: Tensor
@@ -38,7 +38,7 @@ def dot(coefficients: Tensor, image: Tensor) -> Tensor:
 
 
 def apply_filter(learned: Filter, image: Tensor) -> Tensor:
-    """Unclipped alpha at the size of `image` (0..255): what `lift.upsample` computes near the edge."""
+    """Unclipped alpha at the size of `image` (0..255): what `lift.matting.upsample` computes near the edge."""
     base, coefficients = (resize(part, image.shape[-1] / part.shape[-1]) for part in learned)
     return base + dot(coefficients, image)
 

@@ -120,9 +120,9 @@ class DecoderStep(nn.Module):
 class Residual(nn.Module):
     """Two convolutions beside a shortcut. It starts as no change to features that have been through a ReLU."""
 
-    def __init__(self, width: int, dilation: int = 1) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.spread = nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation, bias=False)
+        self.spread = nn.Conv2d(width, width, 3, padding=1, bias=False)
         self.change = nn.Sequential(nn.BatchNorm2d(width), nn.ReLU(), *conv_norm(width, width, 3))
         for parameter in self.change[-1].parameters():
             nn.init.zeros_(parameter)
@@ -149,7 +149,7 @@ class Reweighting(nn.Module):
 
 
 class Confidence(nn.Module):
-    """Is there a subject, and did the decoder find it? Reads the terminal feature and a draft matte."""
+    """Is there a subject? Reads the terminal feature and a draft matte."""
 
     def __init__(self, inputs: int) -> None:
         super().__init__()

@@ -37,7 +37,7 @@ class Block(nn.Module):
 
 
 class TouchNetwork(nn.Module):
-    """Takes and gives the tensors of `lift.contract.TOUCH`, in batches."""
+    """Takes and gives the tensors of `lift.runtime.contract.TOUCH`, in batches."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -11,8 +11,6 @@ from torch.nn import functional
 from models.networks.matting import ENCODER_SCALE, Prediction
 
 PIXELS = (1, 2, 3)
-# A matte this poor should be refused like a photo with no subject; one this good should pass.
-POOR_IOU, FAIR_IOU = 0.1, 0.5
 
 
 class Batch(NamedTuple):
@@ -44,11 +42,6 @@ def edge_loss(alpha: Tensor, truth: Tensor, edge: Tensor) -> Tensor:
     return ((error.abs() * edge).sum(PIXELS) + slope) / (edge.sum(PIXELS) + 100)
 
 
-def deserved_confidence(alpha: Tensor, batch: Batch) -> Tensor:
-    quality = ((soft_iou(alpha, batch.alpha / 255) - POOR_IOU) / (FAIR_IOU - POOR_IOU)).clamp(0, 1)
-    return batch.has_subject * (0.4 + 0.6 * quality)
-
-
 def matting_loss(prediction: Prediction, batch: Batch) -> Tensor:
     logits, truth = prediction.matte.float(), batch.alpha / 255
     alpha = logits.sigmoid()
@@ -62,7 +55,6 @@ def matting_loss(prediction: Prediction, batch: Batch) -> Tensor:
         shrunk = functional.avg_pool2d(divisible, divisible.shape[2] // draft.shape[2])
         per_photo = per_photo + 0.4 * region_loss(draft.float(), shrunk)
 
-    deserved = deserved_confidence(alpha.detach(), batch)
-    gate = functional.binary_cross_entropy_with_logits(prediction.subject.float().flatten(), deserved)
+    gate = functional.binary_cross_entropy_with_logits(prediction.subject.float().flatten(), batch.has_subject.float())
     # Frames with no subject teach only the gate: with the gate off, the matte is still the best guess.
     return torch.mean(per_photo * batch.has_subject) + 0.5 * gate

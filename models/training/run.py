@@ -75,6 +75,12 @@ class Run:
         """On the device, with the run's weights if it has any yet."""
         return move_to(load_checkpoint(network, self.folder) if self.has(type(network)) else network, self.hardware)
 
+    def require(self, network: Network) -> Network:
+        """As `load`, for a network that an earlier stage must have trained."""
+        if not self.has(type(network)):
+            raise LiftError(f"{self.folder}: it has no {FILE_NAMES[type(network)]}; train it, or give --start-from")
+        return self.load(network)
+
     def save(self, *networks: nn.Module) -> None:
         for network in networks:
             save_checkpoint(network, self.folder / FILE_NAMES[type(network)])

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,13 +10,15 @@ from transformers import Dinov2Config, Dinov2Model
 from lift.runtime.prompt import Prompt, draw_prompt
 from models import train
 from models.checkpoint import FILE_NAMES, SHIPPED, load_checkpoint
-from models.data.sets import list_examples, read_layer
+from models.data.sets import Example, is_held_out, list_examples, read_layer
 from models.evaluation.metrics import iou
 from models.networks.correct import CorrectionNetwork
 from models.networks.edges import EdgeNetwork
+from models.networks.kinds import KindNetwork
 from models.networks.matting import LiftNetwork
 from models.networks.resize import Resize
 from models.networks.touch import TouchNetwork
+from models.networks.zoom import ZoomNetwork
 from models.training.losses import Batch
 from models.training.recipe import RECIPES, read_recipe
 from models.training.tasks import joint, teach
@@ -74,6 +77,8 @@ def test_a_run_ends_with_a_whole_set_and_its_record(finished, recipe):
         ("edges", EdgeNetwork, "head.weight", None),
         ("touch", TouchNetwork, "masks.weight", None),
         ("correct", CorrectionNetwork, "blend.weight", None),
+        ("zoom", ZoomNetwork, "matte.0.weight", None),
+        ("kinds", KindNetwork, "kinds.weight", None),
     ],
 )
 def test_a_stage_moves_the_parts_that_it_has_rates_for(finished, stage, kind, moved, kept):
@@ -108,6 +113,29 @@ def test_a_run_in_slices_ends_where_a_whole_one_does(finished, recipe, training_
     run(recipe, training_data, tmp_path, "--stage", "matting")
     sliced, whole = (weights_of(folder, "matting")["fine_draft.weight"] for folder in (tmp_path, finished))
     assert log_of(tmp_path, "matting")[-1]["steps"] == 2 and torch.allclose(sliced, whole, atol=1e-6)
+
+
+@pytest.mark.parametrize("stage", ["joint", "touch", "gate", "calibrate", "scenes", "zoom", "correct", "kinds"])
+def test_a_stage_does_not_build_on_an_untrained_network(recipe, training_data, tmp_path, stage):
+    with pytest.raises(SystemExit, match="it has no lift.safetensors"):
+        train.main([str(each) for each in (recipe, "--data", training_data, "--out", tmp_path, "--stage", stage)])
+
+
+def test_an_interrupt_does_not_ask_to_be_run_again(recipe, training_data, tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(train, "run_stage", interrupted)
+    with pytest.raises(SystemExit, match="130"):
+        run(recipe, training_data, tmp_path)
+
+
+def test_one_photo_or_product_is_on_one_side_of_the_split():
+    def sides(folder, pattern):
+        return [is_held_out(Example(Path(folder, "images", pattern.format(n) + ".jpg"), None)) for n in range(200)]
+
+    assert any(sides("coco-mini", "{:012}")) and sides("coco-mini", "{:012}") == sides("coco-objects", "cat02_{:012}")
+    assert sides("products", "mp{:02}-gray_back") == sides("product-cutouts", "mp{:02}-red_main")
 
 
 def test_a_run_does_not_resume_under_another_recipe_or_other_data(finished, recipe, training_data, tmp_path):

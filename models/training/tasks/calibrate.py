@@ -38,7 +38,7 @@ def fit_line(logits: np.ndarray, has_subject: np.ndarray) -> tuple[float, float]
 
 
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
-    network = run.load(LiftNetwork()).requires_grad_(False)
+    network = run.require(LiftNetwork()).requires_grad_(False)
     photos = held_out_photos(GateSamples(run.samples(stage, held_out=True), run.extra_sets(stage)))
     examples, labels = zip(*photos, strict=True)
     batches = (on_device(to_batch([unchanged(read_layer(example))]), run.hardware.device) for example in examples)

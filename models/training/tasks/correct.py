@@ -92,7 +92,7 @@ class Course:
 
     def __init__(self, run: Run, stage: Stage, held_out: bool) -> None:
         self.run, self.stage, self.rng = run, stage, np.random.default_rng(run.recipe.seed)
-        self.matting, self.touch = run.load(LiftNetwork()), run.load(TouchNetwork())
+        self.matting, self.touch = run.require(LiftNetwork()), run.require(TouchNetwork())
         scenes = TouchScenes(run.samples(stage, held_out), run.extra_sets(stage))
         self.shots = Shots(scenes, stored_scenes(run, "held-out-scenes" if held_out else "scenes"))
         self.asked: list[Exercise] = []

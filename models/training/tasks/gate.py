@@ -35,52 +35,57 @@ class Evidence(NamedTuple):
 
     terminal: Tensor
     draft: Tensor
-    deserved: Tensor
+    has_subject: Tensor
 
 
 @torch.no_grad()
 def gather(run: Run, network: LiftNetwork, draw: GateSamples, count: int) -> Evidence:
-    rng, parts = np.random.default_rng(run.recipe.seed), []
-    for _ in trange(0, count, 4, desc="photos", mininterval=5):
+    rng, size = np.random.default_rng(run.recipe.seed), -(-count // 4) * 4
+    stores: list[Tensor] = []
+    for start in trange(0, size, 4, desc="photos", mininterval=5):
         batch = on_device(to_batch([draw(rng, SIZE) for _ in range(4)]), run.hardware.device)
         with mixed_precision(batch.image.device):
             prediction, (terminal, *_) = network.with_features(batch.image)
-        parts.append((network.terminal_norm(terminal.float()), prediction.drafts[0].float(), batch.has_subject.float()))
-    return Evidence(*[torch.cat(each).cpu() for each in zip(*parts, strict=True)])
+        parts = network.terminal_norm(terminal.float()), prediction.drafts[0], batch.has_subject
+        # In one piece: small tensors, kept among the network's large ones, fragment the heap by gigabytes.
+        stores = stores or [torch.empty(size, *part.shape[1:]) for part in parts]
+        for store, part in zip(stores, parts, strict=True):
+            store[start : start + 4] = part
+    return Evidence(*stores)
 
 
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
-    network = run.load(LiftNetwork())
+    network = run.require(LiftNetwork())
     training, held_out = (
         gather(run, network, GateSamples(run.samples(stage, side), run.extra_sets(stage)), count)
         for side, count in ((False, stage.samples), (True, stage.samples // 8 + 1))
     )
 
-    empty = training.terminal[training.deserved == 0]
+    empty = training.terminal[training.has_subject == 0]
 
     def draw(rng: Random) -> Evidence:
-        chosen = torch.from_numpy(rng.integers(len(training.deserved), size=stage.batch))
-        terminal, draft, deserved = (each[chosen] for each in training)
+        chosen = torch.from_numpy(rng.integers(len(training.has_subject), size=stage.batch))
+        terminal, draft, has_subject = (each[chosen] for each in training)
         if len(empty):
             dilution = rng.uniform(0, MAX_DILUTION, stage.batch) * (rng.random(stage.batch) < DILUTED_SHARE)
             others = empty[torch.from_numpy(rng.integers(len(empty), size=stage.batch))]
             terminal = terminal.lerp(others, torch.from_numpy(dilution).float().view(-1, 1, 1, 1))
         kept = torch.from_numpy(rng.random((*terminal.shape[:2], 1, 1)) > DROPOUT)
-        return Evidence(terminal * kept / (1 - DROPOUT), draft, deserved)
+        return Evidence(terminal * kept / (1 - DROPOUT), draft, has_subject)
 
     def logits(batch: Evidence) -> Tensor:
         return network.confidence(batch.terminal, batch.draft).flatten()
 
     def validate() -> dict[str, float]:
         """The score is how often a photo with a subject outranks one without."""
-        said, has_subject = logits(on_device(held_out, run.hardware.device)).cpu(), held_out.deserved > 0
+        said, has_subject = logits(on_device(held_out, run.hardware.device)).cpu(), held_out.has_subject > 0
         return {"score": (said[has_subject, None] > said[~has_subject]).float().mean().nan_to_num().item()}
 
     task = Task(
         network.confidence,
         {"gate": network.confidence.parameters()},
         seeded_feed(draw, run),
-        loss=lambda batch: functional.binary_cross_entropy_with_logits(logits(batch), batch.deserved),
+        loss=lambda batch: functional.binary_cross_entropy_with_logits(logits(batch), batch.has_subject),
         validate=validate,
         save_best=lambda: run.save(network),
     )

@@ -92,7 +92,7 @@ def joint_loss(matting: LiftNetwork, touch: TouchNetwork, batch: JointBatch) -> 
 
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
     """`samples` is how many held-out scenes to score the touch network on."""
-    matting, touch = run.load(LiftNetwork()), run.load(TouchNetwork())
+    matting, touch = run.require(LiftNetwork()), run.load(TouchNetwork())
     scenes, held_out = (TouchScenes(run.samples(stage, side), run.extra_sets(stage)) for side in (False, True))
     held_out_photos = matting_task.held_out_samples(held_out.samples)
     fresh = seeded_feed(lambda rng: draw_batch(rng, scenes.samples, scenes, stage.batch), run)

@@ -117,7 +117,7 @@ def joined(batches: Iterable[Batch]) -> Batch:
 
 @torch.no_grad()
 def gather(run: Run, stage: Stage, sitting: Sitting, held_out: bool) -> dict[str, Batch]:
-    network, groups = run.load(LiftNetwork()).eval(), {}
+    network, groups = run.require(LiftNetwork()).eval(), {}
     for name, photos in groups_of(run, stage, network, held_out):
         path = sitting.folder / f"{'held-out-' * held_out}{name}.pt"
         if not path.exists():

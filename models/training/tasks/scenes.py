@@ -40,7 +40,7 @@ def with_matte(network: LiftNetwork, sample: Sample, side: int) -> Scene | None:
 
 
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
-    network = run.load(LiftNetwork())
+    network = run.require(LiftNetwork())
     for name, share in (("held-out-scenes", HELD_OUT_SHARE), ("scenes", 1)):
         samples, folder = run.samples(stage, held_out=share < 1), run.set_folder(name)
         written = list_examples(folder)

@@ -61,7 +61,7 @@ def label(run: Run, teacher: LiftNetwork, examples: list[Example], size: int) ->
 
 
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
-    teacher = move_to(Teacher(run.load(LiftNetwork()), stage.backbone), run.hardware)
+    teacher = move_to(Teacher(run.require(LiftNetwork()), stage.backbone), run.hardware)
     task = matting_task(run, stage, teacher, run.samples(stage), held_out_samples(run.samples(stage, held_out=True)))
     parts = {"backbone": teacher.upper_backbone(), "decoder": teacher.heads()}
     # Its last weights do the labelling, and it is no part of the run's set.

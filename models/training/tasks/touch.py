@@ -88,7 +88,7 @@ def touch_task(run: Run, stage: Stage, scenes: list[Encoded], held_out: list[Enc
 
 
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
-    matting = run.load(LiftNetwork())
+    matting = run.require(LiftNetwork())
     training, held_out = (TouchScenes(run.samples(stage, side), run.extra_sets(stage)) for side in (False, True))
     scenes = encode_scenes(matting, training, stage.samples, run.recipe.seed)
     sitting.train(touch_task(run, stage, scenes, encode_scenes(matting, held_out, stage.samples // 20 + 2, seed=0)))

@@ -44,7 +44,7 @@ def zoom_loss(network: ZoomedPass, batch: PatchBatch) -> Tensor:
 
 
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
-    matting, scenes = run.load(LiftNetwork()).requires_grad_(False), stored_scenes(run, "scenes")
+    matting, scenes = run.require(LiftNetwork()).requires_grad_(False), stored_scenes(run, "scenes")
     zoom = run.load(ZoomNetwork().starting_from(matting))
     network, held_out, loss = ZoomedPass(matting, zoom), held_out_batches(run, CUT), run.hardware.compiled(zoom_loss)
     task = Task(
