@@ -4,13 +4,13 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lift.errors import LiftError, NoSubjectError
+from lift.errors import LiftError, LiftWarning, NoSubjectError
 
 # ONNX Runtime reports to Microsoft, and stores a device ID, unless it finds this set when it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.1.0"
-__all__ = ["Frame", "Instance", "LiftError", "Lifter", "NoSubjectError", "Result", "Style", "lift"]
+__all__ = ["Frame", "Instance", "LiftError", "LiftWarning", "Lifter", "NoSubjectError", "Result", "Style", "lift"]
 
 if TYPE_CHECKING:
     from lift.lifter import Lifter, lift
