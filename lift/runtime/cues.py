@@ -29,11 +29,15 @@ AIM_CODES = {"add": (1, 0), "remove": (-1, 0), "pick": (0, -1), "redraw": (0, 1)
 
 
 class Cue(NamedTuple):
-    """`point` is in shares of the window. `recalled`, from -1 to 1, is how like the followed subject each place is."""
+    """`point` is in shares of the window. `recalled`, from -1 to 1, is how like the followed subject each place is.
+
+    `agreement` is the best IoU that the main matte has had with that subject.
+    """
 
     aim: Aim
     point: Point | None = None
     recalled: np.ndarray | None = None
+    agreement: float = 0.0
 
 
 def shrunk(picture: np.ndarray) -> np.ndarray:
@@ -57,8 +61,8 @@ def draw_cues(image: np.ndarray, mask: np.ndarray, matte: np.ndarray, cue: Cue) 
     """16×160×160 float32, from one window's uint8 `image`, `mask` and main `matte`, each at any size.
 
     The maps: the mask, the matte, a spot at the point, a glow around it, the largest disc there that the mask's outline
-    does not cross, all that is joined to it, the colours like its own, the mask's colours, the depth in the mask, what
-    is recalled, the aim (two), the mask's doubt, and the image (three).
+    does not cross, all that is joined to it (in a clip, the matte by its agreement), the colours like its own, the
+    mask's colours, the depth in the mask, what is recalled, the aim (two), the mask's doubt, and the image (three).
     """
     image, mask, matte = shrunk(image), shrunk(mask), shrunk(matte)
     maps, solid = np.zeros((CUE_MAPS, *SIZE), np.float32), mask > 127
@@ -76,7 +80,7 @@ def draw_cues(image: np.ndarray, mask: np.ndarray, matte: np.ndarray, cue: Cue) 
     maps[7] = np.tanh(colour_odds(image, solid, ~solid) / 3)
     maps[8] = np.tanh(depth / OUTLINE_RADIUS)
     if cue.recalled is not None:
-        maps[9] = cv2.resize(cue.recalled, SIZE)
+        maps[5], maps[9] = max(2 * cue.agreement - 1, 0) * maps[1], cv2.resize(cue.recalled, SIZE)
     maps[10], maps[11] = AIM_CODES[cue.aim]
     maps[12] = 4 * maps[0] * (1 - maps[0])
     return maps

@@ -46,10 +46,10 @@ def recalled(cosines: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 class Memory:
-    """A recent frame, and those that are kept for good."""
+    """A recent frame, and those that are kept for good. `agreement` is as in a Cue."""
 
-    def __init__(self, keys: np.ndarray, mask: np.ndarray) -> None:
-        self._entries, self._looks = [(keys, labels_of(mask))], 0
+    def __init__(self, keys: np.ndarray, mask: np.ndarray, agreement: float) -> None:
+        self._entries, self._looks, self.agreement = [(keys, labels_of(mask))], 0, agreement
 
     def keep(self, keys: np.ndarray, mask: np.ndarray) -> None:
         self._entries.append((keys, labels_of(mask)))
@@ -58,8 +58,8 @@ class Memory:
         known, labels = map(np.concatenate, zip(*self._entries, strict=True))
         return recalled(keys @ known.T, labels)
 
-    def learn(self, keys: np.ndarray, mask: np.ndarray) -> None:
-        """Only now and then, or it would just repeat the last frame's mistakes."""
-        self._looks += 1
+    def learn(self, keys: np.ndarray, mask: np.ndarray, agreement: float) -> None:
+        """Its looks only now and then, or it would just repeat the last frame's mistakes."""
+        self._looks, self.agreement = self._looks + 1, max(self.agreement, agreement)
         if self._looks % LOOKS_PER_UPDATE == 0:
             self._entries[0] = keys, labels_of(mask)

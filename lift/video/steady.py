@@ -71,7 +71,7 @@ class Steadier:
                 sighting = Sighting(Coarse(motion.blend(carried, matte), window), whole.confidence)
                 # What the still has lost can wait, but a newcomer cannot.
                 return Trail(photo, sighting, skips_earned(carried, np.maximum(matte, fresh)))
-        self.votes, self.memory = look.coarse, Memory(keys_for(photo, look), fresh)
+        self.votes, self.memory = look.coarse, Memory(keys_for(photo, look), fresh, 1.0)
         return Trail(photo, Sighting(look.coarse, whole.confidence)) if is_found else None
 
     def _closer(self, photo: Photo, whole: Look, trail: Trail | None) -> Look:

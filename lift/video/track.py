@@ -79,8 +79,8 @@ def followed(pipeline: Pipeline, photo: Photo, look: Look, mask: np.ndarray, mem
     keys = keys_for(photo, look)
     # Made firm, or a slight doubt would grow with every frame.
     mask = cv2.addWeighted(mask, FIRMNESS, mask, 0, 127.5 * (1 - FIRMNESS))
-    matte = cleaned(pipeline.correct(photo, look, mask, Cue("follow", recalled=memory.recall(keys))))
-    memory.learn(keys, matte)
+    matte = cleaned(pipeline.correct(photo, look, mask, Cue("follow", None, memory.recall(keys), memory.agreement)))
+    memory.learn(keys, matte, overlap(look.coarse.matte, matte))
     return matte
 
 
@@ -103,8 +103,9 @@ class Tracker:
     def _start(self, photo: Photo) -> Trail:
         whole = self.pipeline.look(photo)
         subject = self.choose(photo, whole)
-        keys = keys_for(photo, self.pipeline.look(photo, subject.window))
-        memory = Memory(keys, subject.matte)
+        close = self.pipeline.look(photo, subject.window)
+        keys = keys_for(photo, close)
+        memory = Memory(keys, subject.matte, overlap(close.coarse.matte, subject.matte))
         memory.keep(keys, subject.matte)
         memory.keep(keys_for(photo, whole), subject.view(photo.frame, SQUARE))  # for those who were not chosen
         self.known = Appearance(photo, subject), memory

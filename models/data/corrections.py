@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lift.imaging.masks import iou, widened
+from lift.imaging.masks import iou, square, widened
 from lift.runtime.cues import Aim, Cue, clicked_change, joined_to, open_to, shrunk
 from lift.runtime.prompt import Point, cell_at, depth_in
 from lift.video import recall
@@ -18,10 +18,10 @@ from models.data.layer import Random, pick, pick_weighted, to_bytes
 from models.data.views import SIDE, View
 
 # "add" stands for a click of either kind on any mistake, and "remove" for one in an opening.
-AIMS: dict[Aim, float] = {"add": 4.3, "remove": 1.0, "follow": 3.3, "pick": 1.2, "redraw": 0.6}
+AIMS: dict[Aim, float] = {"add": 4.3, "remove": 1.0, "follow": 3.8, "pick": 1.2, "redraw": 0.6}
 MIN_DEPTH = 1.3  # in cells: a mistake any thinner is an error of outline
 EASY_IOU, EASY_SHARE = 0.92, 0.35
-CENTRED_SHARE, GONE_SHARE, DRIFTED_SHARE = 0.6, 0.03, 0.65
+CENTRED_SHARE, GONE_SHARE, DRIFTED_SHARE, NEWCOMER_SHARE = 0.6, 0.03, 0.65, 0.2
 ROWS, COLUMNS = np.divmod(np.arange(recall.SIDE**2), recall.SIDE)
 CELLS_APART = np.hypot(ROWS - ROWS[:, None], COLUMNS - COLUMNS[:, None])
 
@@ -124,14 +124,21 @@ def remembered(rng: Random, view: View, truth: np.ndarray) -> np.ndarray:
     return recall.recalled(cosines, recall.labels_of(known))
 
 
+def past_agreement(rng: Random, view: View, truth: np.ndarray) -> float:
+    """At times, whatever else stands out has only just come."""
+    matte = np.minimum(view.matte, cv2.dilate(truth, square(7))) if rng.random() < NEWCOMER_SHARE else view.matte
+    return min(iou(matte > 127, truth > 127) + rng.uniform(-0.08, 0.08), 1)
+
+
 def following(rng: Random, view: View) -> Exercise:
     truth = one_thing(rng, view) if rng.random() < 0.75 else some_things(rng, view)
-    matte, mask = mistakes.doubtful_matte(rng, view), mistakes.carried(rng, view, truth)
+    matte = view.matte if rng.random() < 0.3 else mistakes.doubtful_matte(rng, view)
+    mask, agreement = mistakes.carried(rng, view, truth), past_agreement(rng, view, truth)
     if rng.random() < GONE_SHARE:
         mask, truth = np.minimum(np.roll(mask[::-1], SIDE // 3, axis=1), ~union(view.shot.things)), truth * 0
     elif rng.random() < DRIFTED_SHARE:
         mask = mistakes.drifted(rng, view, mask)
-    return Exercise(view, truth, matte, mask, Cue("follow", recalled=remembered(rng, view, truth)))
+    return Exercise(view, truth, matte, mask, Cue("follow", recalled=remembered(rng, view, truth), agreement=agreement))
 
 
 def first_exercise(rng: Random, view: View, aim: Aim, touch: Toucher) -> Exercise | None:
@@ -139,7 +146,7 @@ def first_exercise(rng: Random, view: View, aim: Aim, touch: Toucher) -> Exercis
     exercise = any_exercise(rng, view, aim, touch)
     if exercise is None:
         return None
-    guess = exercise.matte if aim in ("follow", "redraw") else exercise.mask
+    guess = exercise.matte if aim == "redraw" else exercise.mask
     return None if iou(guess > 127, exercise.truth > 127) > EASY_IOU and rng.random() > EASY_SHARE else exercise
 
 

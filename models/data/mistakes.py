@@ -82,7 +82,7 @@ def roughened(rng: Random, mask: np.ndarray) -> np.ndarray:
 
 def carried(rng: Random, view: View, mask: np.ndarray) -> np.ndarray:
     """As flow brings it from the last frame: limbs lag, the outline smears, and what passed in front is still in it."""
-    pace = log_uniform(rng, 0.3, 7)
+    pace = log_uniform(rng, 0.4, 13)
     shift = np.column_stack([np.eye(2), rng.normal(0, 0.6 * pace, 2)])
     moved = cv2.warpAffine(mask, shift, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
     moved = wobbled(rng, moved, int(rng.integers(4, 14)), pace * rng.uniform(0.3, 1))
