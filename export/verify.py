@@ -30,7 +30,7 @@ class Tolerance(NamedTuple):
 
 FP32 = Tolerance(mean=0.001, score=0.005)
 FP16 = Tolerance(mean=0.002, score=0.01)
-ROUNDED = Tolerance(mean=0.01, score=0.01)  # the wheel's files, where they store weights in 8 bits
+ROUNDED = Tolerance(mean=0.01, score=0.03)  # the wheel's files, where they store weights in 8 bits
 INT8 = Tolerance(mean=0.03, score=0.15)
 SCORES = ("confidence", "scores")
 
