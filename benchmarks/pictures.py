@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from PIL import Image, ImageOps
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import lift
 from benchmarks.contenders import Contender, add_contender_arguments, load_contenders
@@ -15,6 +16,8 @@ from models.evaluation.sheets import on_backdrop, write_sheet
 ROOT = Path(__file__).parents[1]
 SIDE, GAP, CHECK = 360, 8, 12
 CROPS = {"astronaut": (140, 5, 310, 175), "coffee": (60, 200, 260, 400)}
+CAPTIONS = {"lift": "lift", "u2net": "rembg"}
+HAIR, CUP = (115, 0, 345, 230), (110, 0, 510, 400)
 
 
 def sample(name: str) -> Path:
@@ -35,12 +38,20 @@ def write_row(images: list[Image.Image], path: Path) -> None:
     row.save(path, quality=90)
 
 
-def zoomed(name: str, contenders: dict[str, Contender]) -> list[tuple[str, Image.Image]]:
-    photo = read_photo(sample(name)).pixels
+def logo() -> np.ndarray:
+    picture = Image.new("RGB", (1200, 1200), "#f4ead8")
+    draw = ImageDraw.Draw(picture)
+    draw.ellipse((330, 150, 870, 690), outline="#b3261e", width=50)
+    draw.regular_polygon((600, 420, 170), 3, fill="#1d3557")
+    draw.text((600, 900), "bakery", "#1d3557", ImageFont.load_default(300), "mm", stroke_width=5)
+    return np.asarray(picture.reduce(2))
+
+
+def compared(
+    photo: np.ndarray, crop: tuple[int, int, int, int] | None, contenders: dict[str, Contender]
+) -> list[tuple[str, Image.Image]]:
     cutouts = {model: on_backdrop(photo, contender(photo).alpha) for model, contender in contenders.items()}
-    return [
-        (caption, image.crop(CROPS[name])) for caption, image in {"photo": Image.fromarray(photo), **cutouts}.items()
-    ]
+    return [(caption, image.crop(crop)) for caption, image in {"photo": Image.fromarray(photo), **cutouts}.items()]
 
 
 def main() -> None:
@@ -50,7 +61,6 @@ def main() -> None:
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     astronaut, coffee = lift.lift(sample("astronaut")), lift.lift(sample("coffee"))
-    write_row([Image.open(sample("astronaut")), astronaut.cutout()], options.out / "before-after.jpg")
     listing = lift.Style(size=(SIDE, SIDE), margin=0.03, background="#ffd54a", shadow=True)
     gallery = [
         astronaut.cutout(lift.Style(sticker=True)),
@@ -60,7 +70,11 @@ def main() -> None:
     ]
     write_row(gallery, options.out / "gallery.jpg")
     contenders = load_contenders(options)
-    write_sheet([zoomed(name, contenders) for name in CROPS], options.out / "crops.jpg")
+    photos = {name: read_photo(sample(name)).pixels for name in CROPS}
+    write_sheet([compared(photos[name], crop, contenders) for name, crop in CROPS.items()], options.out / "crops.jpg")
+    pair = {CAPTIONS[name]: each for name, each in contenders.items() if name in CAPTIONS}
+    cases = (photos["astronaut"], HAIR), (photos["coffee"], CUP), (logo(), None)
+    write_sheet(list(zip(*(compared(*case, pair) for case in cases), strict=True)), options.out / "beside-rembg.jpg")
 
 
 if __name__ == "__main__":
