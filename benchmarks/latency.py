@@ -14,13 +14,26 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from benchmarks import browser
+from benchmarks.edit_times import edit_row
 from benchmarks.report import Report
 from benchmarks.server import load_row, overhead_table
 from benchmarks.stages import stage_table, style_table
 from benchmarks.versus_rembg import Match
 from models.evaluation.tables import Row
 
-SECTIONS = ("warm", "command", "stages", "folder", "growth", "styles", "server", "browser", "coreml", "devices")
+SECTIONS = (
+    "warm",
+    "command",
+    "stages",
+    "folder",
+    "growth",
+    "styles",
+    "edits",
+    "server",
+    "browser",
+    "coreml",
+    "devices",
+)
 IS_MAC = sys.platform == "darwin"
 SAMPLE = Path(__file__).parents[1] / "samples" / "astronaut.jpg"
 
@@ -68,11 +81,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         photos = {f"{size:g} MP": photo_at(options.photo, size, scratch) for size in options.megapixels}
+        others = {path.stem[:24]: path for path in options.others}
         match = Match(options.peers, scratch, options.rounds)
         if "warm" in options.sections:
             report.add("warm", match.warm(photos))
-        if options.others:
-            report.add("others, warm", match.warm({path.stem[:24]: path for path in options.others}))
+            if others:
+                report.add("others, warm", match.warm(others))
         if "command" in options.sections:
             report.add(
                 "command", [match.cold(label, photo, options.rounds // 2 + 1) for label, photo in photos.items()]
@@ -90,12 +104,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
             report.add("growth", [alone.cold(label, source, 1) for label, source in sources.items()])
         if "styles" in options.sections:
             report.add("styles, 12 MP", style_table(photo_at(options.photo, 12, scratch), options.rounds))
+        if "edits" in options.sections:
+            large = {"12 MP": photo_at(options.photo, 12, scratch)} | others
+            report.add("edits", [edit_row(label, photo, options.rounds) for label, photo in large.items()])
         if "server" in options.sections:
             report.add("server", overhead_table(photos, options.rounds))
             subjects = [SAMPLE, SAMPLE.with_stem("coffee"), photo_at(options.photo, 2, scratch)]
             report.add("server under load", [load_row(subjects, SAMPLE.with_stem("gravel"))])
         if "browser" in options.sections and options.chromium and browser.LIBRARY.exists():
-            others = {path.stem[:24]: path for path in options.others}
             report.add("browser", browser.browser_table(options.chromium, photos | others, options.rounds))
         elif "browser" in options.sections:
             print(
