@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,22 +14,20 @@ import lift
 from benchmarks.report import Report
 from lift.runtime.contract import KIND_NAMES
 from models.data.coco import coco_photos
-from models.data.kinds import coco_labels
+from models.data.kinds import AIM_KINDS, aim_categories, coco_labels
 from models.data.sets import list_examples, read_layer
 from models.evaluation.metrics import iou
 from models.evaluation.tables import Row
 
-# AIM-500's other categories have the names of kinds.
-AIM_KINDS = {"portrait": "person", "fruit": "food", "toy": "object", "transparent": "object"}
 MIN_AREA = 0.01  # of the photo; people who cover less count as neither there nor absent
 
 
 def aim_rows(lifter: lift.Lifter, folder: Path) -> Iterator[Row]:
     """The kind of each photo's main subject, against its category."""
-    entries, said = json.loads((folder / "aim_category_type.json").read_bytes()), defaultdict(list)
+    categories, said = aim_categories(folder), defaultdict(list)
     for example in list_examples(folder):
         subject = lifter(example.image).select()
-        said[entries[example.image.stem]["category"]].append(subject.kind if subject else None)
+        said[categories[example.image.stem]].append(subject.kind if subject else None)
     total = 0
     for category, kinds in sorted(said.items()):
         wrong = Counter(kinds)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import defaultdict
 from functools import cache
@@ -25,6 +26,8 @@ SET_KINDS = {
     "graphic": ("cartoons", "clipart", "emoji"),
     "object": ("caltech-objects", "toys-and-objects"),
 }
+# AIM-500's other categories have the names of kinds.
+AIM_KINDS = {"portrait": "person", "fruit": "food", "toy": "object", "transparent": "object"}
 # Magento's stock codes. All its garments are worn.
 PRODUCT_KINDS = {"person": r"[mw](?:[hjpst]|sh)\d", "object": r"[muw]g\d|[mu]b\d|luma"}
 
@@ -78,15 +81,24 @@ def synset_kind(synset: str) -> str | None:
         return None
 
 
+def aim_categories(folder: Path) -> dict[str, str]:
+    """By each photo's name."""
+    entries = json.loads((folder / "aim_category_type.json").read_bytes())
+    return {name: entry["category"] for name, entry in entries.items()}
+
+
 def photos_by_kind(rng: Random, folder: Path, held_out: bool) -> dict[str, list[Example]]:
     """One side of a set, shuffled, without the photos whose kind is unknown."""
     examples, found, seen = one_side(folder, held_out), defaultdict(list), defaultdict[str, int](int)
     own = next((kind for kind, names in SET_KINDS.items() if folder.name in names), None)
-    if not own and folder.name not in ("duts", "products"):
+    if not own and folder.name not in ("aim", "duts", "products"):
         raise LiftError(f"{folder}: the kinds of this set's photos are not known")
+    categories = aim_categories(folder) if folder.name == "aim" else {}
     for example in (examples[index] for index in rng.permutation(len(examples))):
         kind = own or first_match(PRODUCT_KINDS, example.image.stem, whole=False)
-        if folder.name == "duts":
+        if category := categories.get(example.image.stem):
+            kind = AIM_KINDS.get(category, category)
+        elif folder.name == "duts":
             seen[synset := example.image.stem.split("_")[0]] += 1
             kind = synset_kind(synset) if seen[synset] <= MAX_PER_SYNSET else None
         if kind:

@@ -73,7 +73,7 @@ TRAINING = {
     "duts": Source(
         *DUTS, r"DUTS-TR/DUTS-TR-Image/(?!ILSVRC2014_train_00019441)([^/]+)\.jpg", r"DUTS-TR/DUTS-TR-Mask/([^/]+)\.png"
     ),
-    "aim": Source(*AIM, r"input/AIM-500/original/(\w+\d)\.jpg", AIM_MASKS),
+    "aim": Source(*AIM, r"input/AIM-500/original/(\w+\d)\.jpg", AIM_MASKS, AIM_KINDS),
     "people": Source(
         Repository("bearpaw/clothing-co-parsing", "fe34fb7772"),
         "Yang et al. 2014",

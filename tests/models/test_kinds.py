@@ -39,6 +39,21 @@ def test_a_pizza_on_a_table_is_food():
     assert [(*KIND_NAMES, None)[labels[at, at]] for at in (5, 15, 25)] == ["food", "furniture", None]
 
 
+def test_aims_categories_become_kinds(tmp_path):
+    (images := tmp_path / "aim" / "images").mkdir(parents=True)
+    categories = {"o_1": "fruit", "o_2": "plant", "o_3": "toy"}
+    for name in categories:
+        (images / f"{name}.jpg").touch()
+    entries = {name: {"category": category} for name, category in (categories | {"o_a": "animal"}).items()}
+    (images.parent / "aim_category_type.json").write_text(json.dumps(entries))
+    found = photos_by_kind(np.random.default_rng(0), images.parent, held_out=False)
+    assert {kind: each.image.stem for kind, (each,) in found.items()} == {
+        "food": "o_1",
+        "plant": "o_2",
+        "object": "o_3",
+    }
+
+
 def test_a_set_of_unknown_kinds_is_refused(training_data):
     with pytest.raises(LiftError, match="kinds of this set's photos are not known"):
         photos_by_kind(np.random.default_rng(0), training_data / "train" / "toys", held_out=False)

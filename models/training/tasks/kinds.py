@@ -1,6 +1,6 @@
 """Train the kind network on the frozen encoder's features, which are worked out once and stored at 0.2 MB a photo.
 
-Each set gives up to `samples` photos of each kind, and the mix as many graphics. COCO's sets are used whole.
+Each set gives up to `samples` views of each kind, and the mix as many graphics. COCO's sets are used whole.
 """
 
 from __future__ import annotations
@@ -41,6 +41,7 @@ SCENES, PEOPLE_SCENES, SCENE_WEIGHT = "coco", "coco-people", 3
 STUDIO_SHARE = 0.2  # so that a plain backdrop says nothing of the kind
 # Only COCO marks every thing. Elsewhere the backdrop may hold others.
 UNMARKED_WEIGHT = 0.3
+MAX_VIEWS = 3  # of one photo, where a set has few of its kind
 MIN_CELLS = 2
 SMOOTHING = 0.05
 
@@ -88,7 +89,7 @@ def groups_of(run: Run, stage: Stage, network: LiftNetwork, held_out: bool) -> I
     """The photos are read only when a group is gone through. Each has its own seed, so that resuming changes none."""
     seeded: Callable[[], Random] = partial(np.random.default_rng, run.recipe.seed)
     count = stage.samples // 8 + 1 if held_out else stage.samples
-    scene_sets = [folder for folder in run.extra_sets(stage) if any(folder.glob("*.json"))]
+    scene_sets = [folder for folder in run.extra_sets(stage) if any(folder.glob("instances*.json"))]
     scenes = {photo.example.image.stem: photo for photo in coco_photos(scene_sets, held_out)}  # the sets overlap
     for name, rest in ((SCENES, BACKDROP), (PEOPLE_SCENES, NOT_A_PERSON)):
         if photos := [each for each in scenes.values() if marks_only_people(each) == (rest == NOT_A_PERSON)]:
@@ -98,7 +99,7 @@ def groups_of(run: Run, stage: Stage, network: LiftNetwork, held_out: bool) -> I
     for folder in (each for each in run.extra_sets(stage) if each not in scene_sets):
         for kind, examples in photos_by_kind(seeded(), folder, held_out).items():
             view = partial(subject, seeded(), network, kind, TRAINING[folder.name].kind == "cutouts")
-            yield f"{folder.name}-{kind}", map(view, examples[:count])
+            yield f"{folder.name}-{kind}", map(view, (examples * MAX_VIEWS)[:count])
 
 
 def encoded(network: LiftNetwork, photo: Labelled, backdrop_weight: float) -> Batch:
