@@ -1,6 +1,6 @@
 """Clips with exact masks, to choose tracking's settings on: python -m benchmarks.composed_clips DATA OUT
 
-They are made from held-out photos. A subject bends and travels over a crowded scene, past a stranger or behind bars.
+They are made from held-out photos. A subject bends and travels over a scene, past a stranger or behind bars.
 """
 
 from __future__ import annotations
@@ -19,6 +19,8 @@ from models.data.synthetic.compose import cut_out, match_colour
 from models.data.views import bars
 
 WIDTH, HEIGHT = 854, 480
+# In most real clips the subject is what stands out, so some scenes have none of their own.
+SCENES = {"whole": ("duts", "duts", "coco-objects"), "lively": ("rooms", "skies")}
 
 
 def travelling(rng: Random, layer: Layer, pace: float, bend: float, frames: int) -> Iterator[Layer]:
@@ -44,9 +46,10 @@ def clip(rng: Random, data: Path, kind: str, frames: int) -> Iterator[Layer]:
         while (found := photo("duts")).alpha[[0, -1]].any() or found.alpha[:, [0, -1]].any():
             pass
         layer = match_colour(rng, cut_out(found, round(log_uniform(rng, 150, 380)), soft=False), backdrop)
-        return travelling(rng, layer, rng.uniform(4, 16), rng.uniform(2, 7), frames)
+        pace, bend = rng.uniform(4, 16), rng.uniform(2, 7)
+        return travelling(rng, layer, *((1.6 * pace, 3 * bend) if kind == "lively" else (pace, bend)), frames)
 
-    scene = photo("coco-objects" if kind == "whole" or rng.random() < 0.7 else "rooms")
+    scene = photo(pick(rng, SCENES.get(kind, ("coco-objects", "rooms", "skies"))))
     scene = Layer(*[resize(part, round(1.1 * WIDTH), round(1.3 * HEIGHT)) for part in scene])
     behind = travelling(rng, scene, rng.uniform(1, 8), 3 if kind == "whole" else 1, frames)
     if kind == "whole":  # a real photo's own subject, with its real surroundings
@@ -57,7 +60,7 @@ def clip(rng: Random, data: Path, kind: str, frames: int) -> Iterator[Layer]:
     for back, ours, other in zip(behind, subject(scene.colour), passing, strict=True):
         if kind == "behind":
             yield Layer(over(ours, over(other, back.colour)), ours.alpha)
-        elif kind == "alone":
+        elif kind in ("alone", "lively"):
             yield Layer(over(ours, back.colour), ours.alpha)
         else:
             yield Layer(over(other, over(ours, back.colour)), cv2.multiply(ours.alpha, ~other.alpha, scale=1 / 255))
@@ -67,12 +70,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="as given to models.data")
     parser.add_argument("out", type=Path, help="a new folder for the set")
-    parser.add_argument("--clips", type=int, default=15)
-    parser.add_argument("--frames", type=int, default=30)
+    parser.add_argument("--clips", type=int, default=18)
+    parser.add_argument("--frames", type=int, default=24)
     options = parser.parse_args(arguments)
     if options.out.exists():
         parser.error(f"{options.out}: already exists")
-    kinds = "alone", "whole", "bars", "behind", "crossed"
+    kinds = "alone", "whole", "bars", "behind", "crossed", "lively"
     with new_set(options.out) as folder:
         for number in range(options.clips):
             rng, kind = np.random.default_rng(number), kinds[number % len(kinds)]
