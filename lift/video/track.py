@@ -28,6 +28,7 @@ from lift.video.reidentify import Appearance
 ROOM, MIN_ROOM, MAX_ROOM = 0.35, 0.15, 0.7
 MIN_KEPT = 0.96  # of its size from frame to frame, so that it still shows a subject who comes out of hiding
 FIRMNESS = 3
+SETTLED_IOU = 0.93  # a mask that moves further in one pass, as in fast motion, gets a second
 # For each of these IoUs that the flow reached at the last look, one frame needs no look. Unless it fails to explain
 # more than a share of the subject's area: then something has come or gone, or it would leave scraps behind.
 IOUS_TO_SKIP, MAX_UNEXPLAINED, NO_TRUST = (0.9, 0.96), 0.04, 0.01
@@ -77,9 +78,16 @@ def skipped(trail: Trail, photo: Photo, motion: Motion, carried: np.ndarray) -> 
 
 def followed(pipeline: Pipeline, photo: Photo, look: Look, mask: np.ndarray, memory: Memory) -> np.ndarray:
     keys = keys_for(photo, look)
-    # Made firm, or a slight doubt would grow with every frame.
-    mask = cv2.addWeighted(mask, FIRMNESS, mask, 0, 127.5 * (1 - FIRMNESS))
-    matte = cleaned(pipeline.correct(photo, look, mask, Cue("follow", None, memory.recall(keys), memory.agreement)))
+    cue = Cue("follow", None, memory.recall(keys), memory.agreement)
+
+    def fitted(mask: np.ndarray) -> np.ndarray:
+        # Made firm, or a slight doubt would grow with every frame.
+        firm = cv2.addWeighted(mask, FIRMNESS, mask, 0, 127.5 * (1 - FIRMNESS))
+        return cleaned(pipeline.correct(photo, look, firm, cue))
+
+    matte = fitted(mask)
+    if overlap(matte, mask) < SETTLED_IOU:
+        matte = fitted(matte)
     memory.learn(keys, matte, overlap(look.coarse.matte, matte))
     return matte
 
