@@ -7,9 +7,10 @@ import numpy as np
 
 from lift.imaging.geometry import Box
 from lift.imaging.matte import Coarse
+from lift.imaging.odds import colour_odds
 from lift.matting.pipeline import SQUARE, Look
-from lift.runtime.cues import Cue, clicked_change, expected_iou
-from lift.runtime.prompt import Point
+from lift.runtime.cues import Cue, clicked_change, expected_iou, open_to
+from lift.runtime.prompt import Point, cell_at
 from lift.selection.scene import Region, Scene
 
 # A region is looked at again in a window this many times its size, if that has WORTHWHILE_ZOOM times the detail.
@@ -24,6 +25,10 @@ def region_in(scene: Scene, look: Look, pixel: Point, adds: bool) -> Region:
     mask = scene.alpha.view(window, SQUARE)
     alpha = scene.pipeline.correct(scene.photo, look, mask, Cue("add" if adds else "remove", point))
     chance = clicked_change(alpha, mask, adds, point)
+    rest = open_to(mask, adds, cell_at(point, len(mask))) & (chance < 0.5)
+    # The network's maps are small, so it spills over sharp edges onto colours that belong to what stays.
+    odds = np.exp(cv2.blur(colour_odds(scene.photo.preview(len(mask), window), chance > 0.5, rest), (5, 5)).clip(max=0))
+    chance = chance * odds / (chance * odds + 1 - chance)
     return Region(Coarse(cv2.convertScaleAbs(chance, alpha=255), window), expected_iou(chance))
 
 
