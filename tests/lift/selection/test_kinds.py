@@ -19,14 +19,14 @@ from lift.selection.kinds import Search, kind_under, kinds_named
 from lift.server.app import create_app
 from tests.support import SAMPLES, backdrop, encoded, opened
 
-FACE, CAT = (220, 130), (760, 250)
+FACE, CAT = (256, 208), (760, 250)
 
 
 @pytest.fixture(scope="module")
 def pair(astronaut):
-    """The astronaut on the left and the cat on the right, with gravel between."""
+    """The astronaut's head and shoulders on the left and the cat on the right, with gravel between."""
     photo, cat = backdrop(1060, 512), ImageOps.fit(Image.open(SAMPLES / "cat.jpg"), (440, 400))
-    photo[:, :512], photo[70:470, 590:1030] = astronaut, cat
+    photo[:, :512], photo[70:470, 590:1030] = Image.fromarray(astronaut[:320, 60:380]).resize((512, 512)), cat
     return photo
 
 
