@@ -74,7 +74,10 @@ def main() -> None:
     write_sheet([compared(photos[name], crop, contenders) for name, crop in CROPS.items()], options.out / "crops.jpg")
     pair = {CAPTIONS[name]: each for name, each in contenders.items() if name in CAPTIONS}
     cases = (photos["astronaut"], HAIR), (photos["coffee"], CUP), (logo(), None)
-    write_sheet(list(zip(*(compared(*case, pair) for case in cases), strict=True)), options.out / "beside-rembg.jpg")
+    write_sheet(
+        list(zip(*(compared(photo, crop, pair) for photo, crop in cases), strict=True)),
+        options.out / "beside-rembg.jpg",
+    )
 
 
 if __name__ == "__main__":
