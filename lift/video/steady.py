@@ -18,6 +18,7 @@ from lift.video.track import Sighting, Trail, absent, followed, skipped, skips_e
 MIN_MEAN_TRUST = 0.3  # under this, there was a cut
 MIN_IOU_TO_STAY = 0.7  # a subject that has only moved stays, even if the confidence dips under the gate
 MIN_VOTE, MAX_VOTE = 0.15, 0.7  # a frame's share of the votes, by its quality
+UNDISPUTED_IOU = 0.92  # over this they differ only by the motion, and the frame's own matte will do
 JOIN, LEAVE = 150, 50  # the levels at which a place joins the subject, and leaves it
 
 
@@ -66,7 +67,9 @@ class Steadier:
             votes = cv2.blendLinear(motion.carry(self.votes), fresh, 1 - vote, vote)
             self.votes = Coarse(votes, window)
             agreed = np.maximum(carried * (votes > LEAVE), fresh * (votes > JOIN))
-            matte = where_disputed(followed(self.pipeline, photo, look, agreed, self.memory), fresh, votes)
+            matte = fresh
+            if overlap(agreed, fresh) < UNDISPUTED_IOU:
+                matte = where_disputed(followed(self.pipeline, photo, look, agreed, self.memory), fresh, votes)
             if matte.max() > 127:
                 sighting = Sighting(Coarse(motion.blend(carried, matte), window), whole.confidence)
                 # What the still has lost can wait, but a newcomer cannot.
