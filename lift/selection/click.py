@@ -17,6 +17,7 @@ from lift.selection.scene import Region, Scene
 CONTEXT, WORTHWHILE_ZOOM = 2.5, 1.7
 MAX_ZOOM, MAX_ZOOMS = 7, 2
 MIN_WINDOW = 96
+FIRMNESS = 12
 
 
 def region_in(scene: Scene, look: Look, pixel: Point, adds: bool) -> Region:
@@ -29,7 +30,9 @@ def region_in(scene: Scene, look: Look, pixel: Point, adds: bool) -> Region:
     # The network's maps are small, so it spills over sharp edges onto colours that belong to what stays.
     odds = np.exp(cv2.blur(colour_odds(scene.photo.preview(len(mask), window), chance > 0.5, rest), (5, 5)).clip(max=0))
     chance = chance * odds / (chance * odds + 1 - chance)
-    return Region(Coarse(cv2.convertScaleAbs(chance, alpha=255), window), expected_iou(chance))
+    # A chance is not a transparency: left soft, it would give the region a grey rim.
+    firm = cv2.addWeighted(chance, 255 * FIRMNESS, chance, 0, 127.5 * (1 - FIRMNESS), dtype=cv2.CV_8U)
+    return Region(Coarse(firm, window), expected_iou(chance))
 
 
 def window_around(box: Box, side: float, frame: Box) -> Box:
