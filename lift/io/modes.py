@@ -81,8 +81,8 @@ def scale_colour_key(image: Image.Image) -> Image.Image:
     key, image = image.info["transparency"], image.copy()
     if layout == "RGB;16B":
         image.info["transparency"] = tuple(value >> 8 for value in key)
-    elif layout in ("L;2", "L;4"):
-        image.info["transparency"] = key * 255 // (2 ** int(layout[-1]) - 1)
+    elif layout in ("L;2", "L;4") and key <= (top := 2 ** int(layout[-1]) - 1):  # Pillow 13 may have scaled it
+        image.info["transparency"] = key * 255 // top
     return image
 
 
