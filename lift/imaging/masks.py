@@ -43,3 +43,8 @@ def piece_at(mask: np.ndarray, cell: tuple[int, int]) -> np.ndarray:
     if mask[cell]:
         cv2.floodFill(filled, None, cell[::-1], (2,))
     return filled == 2
+
+
+def steepened(mask: np.ndarray, slope: float, solid: float = 255) -> np.ndarray:
+    """uint8, with each value `slope` times as far from a half as it was in a mask from 0 to `solid`."""
+    return cv2.addWeighted(mask, slope * (255 / solid), mask, 0, 127.5 * (1 - slope), dtype=cv2.CV_8U)

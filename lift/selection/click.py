@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lift.imaging.geometry import Box
+from lift.imaging.masks import steepened
 from lift.imaging.matte import Coarse
 from lift.imaging.odds import colour_odds
 from lift.matting.pipeline import SQUARE, Look
@@ -31,8 +32,7 @@ def region_in(scene: Scene, look: Look, pixel: Point, adds: bool) -> Region:
     odds = np.exp(cv2.blur(colour_odds(scene.photo.preview(len(mask), window), chance > 0.5, rest), (5, 5)).clip(max=0))
     chance = chance * odds / (chance * odds + 1 - chance)
     # A chance is not a transparency: left soft, it would give the region a grey rim.
-    firm = cv2.addWeighted(chance, 255 * FIRMNESS, chance, 0, 127.5 * (1 - FIRMNESS), dtype=cv2.CV_8U)
-    return Region(Coarse(firm, window), expected_iou(chance))
+    return Region(Coarse(steepened(chance, FIRMNESS, solid=1), window), expected_iou(chance))
 
 
 def window_around(box: Box, side: float, frame: Box) -> Box:

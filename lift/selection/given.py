@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lift.errors import LiftError
-from lift.imaging.masks import square
+from lift.imaging.masks import square, steepened
 from lift.imaging.matte import Coarse, Matte
 from lift.imaging.photo import Photo, Pyramid
 from lift.io.read import Source, read_photo
@@ -37,7 +37,7 @@ def levels_of(mask: Photo) -> np.ndarray:
     levels = cv2.convertScaleAbs(levels, alpha=255 / max(int(levels.max()), 1))
     stretched = Pyramid(levels).view(mask.frame, SQUARE)
     slope = max(SQUARE[0] / max(levels.shape) / 2, 1)  # or a small mask's blur would pass for transparency
-    return cv2.addWeighted(stretched, slope, stretched, 0, 127.5 * (1 - slope))
+    return steepened(stretched, slope)
 
 
 def own_alpha(photo: Photo) -> np.ndarray:

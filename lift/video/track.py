@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from lift.imaging.geometry import Box
+from lift.imaging.masks import steepened
 from lift.imaging.matte import Coarse, overlap
 from lift.imaging.photo import Photo
 from lift.matting.clean import cleaned
@@ -82,8 +82,7 @@ def followed(pipeline: Pipeline, photo: Photo, look: Look, mask: np.ndarray, mem
 
     def fitted(mask: np.ndarray) -> np.ndarray:
         # Made firm, or a slight doubt would grow with every frame.
-        firm = cv2.addWeighted(mask, FIRMNESS, mask, 0, 127.5 * (1 - FIRMNESS))
-        return cleaned(pipeline.correct(photo, look, firm, cue))
+        return cleaned(pipeline.correct(photo, look, steepened(mask, FIRMNESS), cue))
 
     matte = fitted(mask)
     if overlap(matte, mask) < SETTLED_IOU:
