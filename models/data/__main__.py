@@ -14,13 +14,14 @@ from lift import LiftError
 from models.data.derived import DERIVED
 from models.data.origins import package_files, repository_files
 from models.data.prepare import lay_out, thumbnail
+from models.data.renders import RENDERED, render_set
 from models.data.sets import add_layer, digest_of, list_examples, new_set, read_layer
 from models.data.sources import TEST, TRAINING, Repository
 
 SOURCES = {f"test/{name}": source for name, source in TEST.items()} | {
     f"train/{name}": source for name, source in TRAINING.items()
 }
-NAMES = [*SOURCES, *[f"train/{name}" for name in DERIVED]]
+NAMES = [*SOURCES, *[f"train/{name}" for name in (*RENDERED, *DERIVED)]]
 
 
 @cache
@@ -38,6 +39,8 @@ def get_set(name: str, root: Path, clones: Path) -> Path:
             origin = source.origin
             files = repository_files(origin, clones) if isinstance(origin, Repository) else package_files(origin)
             lay_out(source, files, folder, test_thumbnails(root, clones) if name.startswith("train/") else None)
+        elif name.removeprefix("train/") in RENDERED:
+            render_set(name.removeprefix("train/"), folder, lambda each: get_set(f"train/{each}", root, clones))
         else:
             parent, derive = DERIVED[name.removeprefix("train/")]
             for example in list_examples(get_set(f"train/{parent}", root, clones)):

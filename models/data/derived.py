@@ -95,5 +95,7 @@ DERIVED: dict[str, tuple[str, Callable[[Layer], Layer | None]]] = {
     "aim-cutouts": ("aim", unmixed),
     "dis-subjects": ("dis", framed),
     "dis-cutouts": ("dis-subjects", unmixed),
+    "render-cutouts": ("renders", unmixed),
+    "scan-cutouts": ("scan-renders", unmixed),
     "product-cutouts": ("products", keyed),
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import io
+import re
 from pathlib import Path
 
 import cv2
@@ -66,10 +67,11 @@ def add_shrunk(folder: Path, content: bytes, longest: int) -> None:
 
 def lay_out(source: Source, files: Files, folder: Path, test_thumbnails: np.ndarray | None = None) -> None:
     """Photos that look like one of the `test_thumbnails` are left out."""
-    images, masks, others = (matching(files, pattern) for pattern in (source.images, source.masks, source.files))
+    images, masks = (matching(files, pattern) for pattern in (source.images, source.masks))
+    others = {path: found[1] for path in files if source.files and (found := re.fullmatch(source.files, path))}
     if not (images if source.images else others):
         raise LiftError(f"{source.origin[0]}: it has none of the files that are wanted")
-    for name, path in others.items():
+    for path, name in others.items():
         write_file(folder / f"{name}{Path(path).suffix}", files[path]())
     for name, path in images.items():
         if source.masks and name not in masks:

@@ -13,6 +13,7 @@ from lift.runtime.contract import SIZE
 from models.data import camera
 from models.data.layer import Layer, Random, cut_sides, log_uniform, over, pick, pick_weighted, resize, scaled, trim
 from models.data.mix import GENERATORS, Mix
+from models.data.renders import RENDERED
 from models.data.sets import one_side, read_layer
 from models.data.synthetic import backdrops, graphics, materials
 from models.data.synthetic.compose import compose, cut_out, place
@@ -23,8 +24,10 @@ from models.data.synthetic.strands import grow_hair
 
 # Their alpha is right to the pixel, and in the cutouts no backdrop is left in the colours.
 SOFT_SETS = ("aim", "dis-subjects", "soft-portraits")
-CUTOUT_SETS = ("aim-cutouts", "dis-cutouts", "product-cutouts", "emoji", "clipart")
-CLOSE_UP_SHARE = 0.14
+CUTOUT_SETS = ("aim-cutouts", "dis-cutouts", "render-cutouts", "scan-cutouts", "product-cutouts", "emoji", "clipart")
+CLOSE_UP_SHARE, TIGHT_SHARE, OUTLINED_SHARE = 0.14, 0.15, 0.4
+# A thing that covers more, and leaves the frame on two sides, cannot be told from a backdrop.
+MAX_CUT_OFF_COVER = 0.7
 
 
 class Sample(NamedTuple):
@@ -46,6 +49,17 @@ def close_up(rng: Random, layer: Layer) -> Layer:
     cuts = np.rint(rng.uniform(-0.08, (0.15, 0.08, 0.15, 0.3)) * (width, height, width, height)).astype(int)
     window = np.s_[max(top + cuts[1], 0) : top + height - cuts[3], max(left + cuts[0], 0) : left + width - cuts[2]]
     return Layer(*[np.ascontiguousarray(part[window]) for part in layer])
+
+
+def cropped_tight(rng: Random, layer: Layer) -> Layer:
+    """As a shop crops a product: hardly any backdrop is left, so the product could pass for one."""
+    size = len(layer.alpha)
+    left, top, width, height = cv2.boundingRect(layer.alpha)
+    if min(width, height) < 0.4 * size:
+        return layer
+    gaps = np.rint(log_uniform(rng, 0.008, 0.06) * rng.uniform(0.5, 1.5, 4) * size).astype(int)
+    window = np.s_[max(top - gaps[0], 0) : top + height + gaps[1], max(left - gaps[2], 0) : left + width + gaps[3]]
+    return Layer(*[resize(part[window], size, size) for part in layer])
 
 
 def real_sample(rng: Random, layer: Layer, size: int, exact: bool = False) -> Sample:
@@ -89,7 +103,7 @@ class Samples:
 
     def photo(self, rng: Random, size: int) -> Sample:
         name = pick_weighted(rng, self.mix.photos)
-        return real_sample(rng, self.read(rng, name, 2 * size), size, exact=name in SOFT_SETS)
+        return real_sample(rng, self.read(rng, name, 2 * size), size, exact=name in (*SOFT_SETS, *RENDERED))
 
     def scenery(self, rng: Random, size: int, sets: dict[str, float] | None = None) -> np.ndarray:
         """A real frame with no subject. From a labelled set, it is what lies beside one."""
@@ -132,7 +146,7 @@ class Samples:
         if name == "plants":
             return trim(plant(rng, texture, round(1.2 * longest)), margin=8)
         if name == "packets":
-            packet = graphics.packet(rng, self.read(rng, "duts").colour, self.fonts)
+            packet = graphics.packet(rng, self.read(rng, "duts"), self.fonts)
             return (
                 scaled(packet, longest)
                 if rng.random() < 0.5
@@ -152,20 +166,28 @@ class Samples:
         foregrounds = [self.foreground(rng, round(extent * size)) for extent in extents]
         backdrop = backdrops.studio(rng, size) if rng.random() < 0.3 else self.scenery(rng, size)
         scene = compose(rng, foregrounds, backdrop)
+        if scene.alpha.mean() > MAX_CUT_OFF_COVER * 255 and sum(cut_sides(scene)) > 1:
+            return self.composite(rng, size)
+        # The more nearly a thing fills its box, the less a tight crop leaves around it.
+        if rng.random() < TIGHT_SHARE * (3 if foregrounds[0].alpha.mean() > 200 else 1):
+            scene = cropped_tight(rng, scene)
         image = camera.develop(rng, camera.expose(rng, scene.colour, 0.7))
         parts = [cv2.flip(part, 1) for part in (image, scene.alpha)] if rng.random() < 0.5 else (image, scene.alpha)
         return Sample(Layer(*parts), bool(scene.alpha.any()), exact=True)
 
     def graphic(self, rng: Random, size: int) -> Sample:
         """A logo, a drawing, a few words or a signature, on a flat backdrop."""
-        drawn = pick(rng, ("drawing", "drawing", "drawing", "logo", "logo", "logo", "words", "words", "signature"))
+        drawn = pick(rng, (*["drawing"] * 5, "logo", "logo", "logo", "words", "words", "signature"))
         if drawn == "words":
             layer = graphics.lettering(rng, self.fonts, pick(rng, (1, 1, 2, 3)))
         elif drawn == "signature":
             layer = graphics.signature(rng)
         else:
             layer = self.read(rng, "clipart")
-            layer = graphics.logo(rng, layer, self.fonts) if drawn == "logo" else layer
+            if drawn == "logo":
+                layer = graphics.logo(rng, layer, self.fonts)
+            elif rng.random() < OUTLINED_SHARE:
+                layer = graphics.outlined(rng, scaled(layer, size))
         # A wide picture is stretched to the network's square.
         aspect = layer.alpha.shape[0] / layer.alpha.shape[1]
         layer = scaled(layer, size * rng.uniform(0.5, 0.98), aspect ** rng.uniform(0, 0.9))

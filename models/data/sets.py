@@ -21,7 +21,11 @@ HELD_OUT_SHARE = 0.04
 # The only real soft alpha, and a small set: 4% of it could not tell two networks apart.
 HELD_OUT_SHARES = {"aim": 0.15, "aim-cutouts": 0.15}
 # The part of a name that decides, where a COCO photo is in other sets too, or a product is in many photos.
-SUBJECT_NAMES = {"coco-objects": r"\d{12}", "products": r"[a-z]+\d+", "product-cutouts": r"[a-z]+\d+"}
+SUBJECT_NAMES = {
+    "coco-objects": r"\d{12}",
+    **dict.fromkeys(("products", "product-cutouts"), r"[a-z]+\d+"),
+    **dict.fromkeys(("renders", "render-cutouts", "scan-renders", "scan-cutouts"), r"[^+]+"),
+}
 
 
 class Example(NamedTuple):

@@ -124,6 +124,20 @@ TRAINING = {
         None,
         files=rf"\w+/(?:{FONT_FOLDERS})/(?!.*(?:Initials|lignes|Math))([^/]+)\.[ot]tf",
     ),
+    "furnishings": Source(
+        Packages("sweethome3d-furniture", Path("/usr/share/sweethome3d/furniture")),
+        "Scopia, Kator Legaz, Reallusion and Blend Swap's artists",
+        "CC BY 3.0, or CC0",
+        None,
+        files=r"([^/]+)\.sh3f",
+    ),
+    "scans": Source(
+        Repository("elpis-lab/YCB_Dataset", "b7d8884aff"),
+        "Calli et al. 2015",
+        "CC BY 4.0",
+        None,
+        files=r"ycb/([^/]+/texture\w+)\.(?:obj|mtl|png)",
+    ),
     "wallpapers": Source(
         Repository("azzamsa/ubuntu-wallpapers", "7cb53ad9c5"),
         "Ubuntu's contributors",

@@ -10,12 +10,13 @@ from PIL import Image
 
 from models.data import __main__ as get_data
 from models.data.derived import keyed, softened, unmixed
-from models.data.layer import Layer, over
+from models.data.layer import Layer, cut_sides, over
 from models.data.patches import Scene, cut_patches
-from models.data.samples import Samples
+from models.data.samples import Samples, cropped_tight
 from models.data.sets import list_examples
 from models.data.sources import TEST, TRAINING, Repository, Source
 from models.data.synthetic.compose import compose
+from models.data.synthetic.graphics import outlined
 from models.training.recipe import RECIPES, read_recipe
 from tests.support import ROOT, SAMPLES, encoded
 
@@ -34,6 +35,19 @@ def test_samples_are_well_formed_and_repeatable(training_data, seed):
     assert sample.layer.colour.shape == (128, 128, 3) and sample.layer.alpha.dtype == np.uint8
     assert sample.has_subject == sample.layer.alpha.any()
     assert np.array_equal(sample.layer.colour, again.layer.colour)
+
+
+@given(SEEDS)
+def test_an_outlined_drawing_keeps_its_white_parts(seed):
+    colour, alpha = outlined(np.random.default_rng(seed), Layer(flat(255), DISC))
+    assert (colour[208, 208] == 255).all() and alpha[208, 208] == 255 and alpha[5, 5] == 0
+    assert colour[208, 80:96][alpha[208, 80:96] > 0].min() < 150
+
+
+@given(SEEDS)
+def test_a_tight_crop_keeps_the_whole_subject(seed):
+    alpha = cropped_tight(np.random.default_rng(seed), Layer(flat(0), DISC)).alpha
+    assert alpha.mean() > 1.5 * DISC.mean() and not any(cut_sides(Layer(alpha, alpha)))
 
 
 @given(SEEDS)

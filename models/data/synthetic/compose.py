@@ -16,6 +16,7 @@ from models.data.layer import (
     cut_sides,
     log_uniform,
     over,
+    pick,
     resize,
     scaled,
     smooth_noise,
@@ -132,7 +133,7 @@ def arrange(
     """The foregrounds, back to front, on a square backdrop, and where each one's alpha ended up."""
     size, image, alphas = len(backdrop), backdrop, []
     for foreground in foregrounds:
-        layer = place(rng, match_colour(rng, foreground, backdrop), size, spread)
+        layer = place(rng, match_colour(rng, foreground, backdrop), size, spread, tilt=pick(rng, (0, 6, 6)))
         if rng.random() < 0.15:
             kernel = blur_kernel(rng, log_uniform(rng, 0.8, 3) * size / 640)
             layer = Layer(*[cv2.filter2D(part, -1, kernel) for part in layer])

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from models.data.layer import Layer, Random, log_uniform, over, pick, resize, scaled, smooth_noise, trim
+from models.data.layer import Layer, Random, log_uniform, over, pick, resize, scaled, smooth_noise, to_bytes, trim
 from models.data.synthetic.shapes import CANVAS, CENTRE, fill, in_perspective, oval, stroke
 
 
@@ -64,7 +64,25 @@ def logo(rng: Random, emblem: Layer, fonts: Sequence[Path]) -> Layer:
     return Layer(colour, np.concatenate([padded(part.alpha, cv2.BORDER_CONSTANT) for part in parts], axis))
 
 
-def packet(rng: Random, picture: np.ndarray, fonts: Sequence[Path]) -> Layer:
+def outlined(rng: Random, drawing: Layer) -> Layer:
+    """As a cartoon: a few flat colours within dark lines. Some are as white as the page, and still belong to it."""
+    colour, alpha = (cv2.copyMakeBorder(part, 8, 8, 8, 8, cv2.BORDER_CONSTANT) for part in drawing)
+    solid = cv2.medianBlur(alpha, 5) > 127
+    if not solid.any():
+        return drawing
+    palette = rng.choice(colour[solid], 5)
+    distances = [cv2.absdiff(colour, (*each.tolist(), 0)).sum(axis=2, dtype=np.uint16) for each in palette]
+    areas = cv2.medianBlur(np.where(solid, np.argmin(distances, axis=0), len(palette)).astype(np.uint8), 7)
+    palette[rng.random(len(palette)) < rng.uniform(0.3, 0.9)] = 255
+    borders = cv2.morphologyEx(areas, cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0
+    away = cv2.distanceTransform((~borders).view(np.uint8), cv2.DIST_L2, 5)
+    lines = to_bytes(255 * (log_uniform(rng, 0.7, 3.5) + 0.5 - cv2.GaussianBlur(away, (3, 3), 0)))
+    pen = inked(lines, np.full(3, rng.integers(50), np.uint8))
+    filled = over(pen, np.vstack([palette, pen.colour[0, :1]])[areas])
+    return Layer(filled, np.maximum(lines, (areas < len(palette)) * np.uint8(255)))
+
+
+def packet(rng: Random, picture: Layer, fonts: Sequence[Path]) -> Layer:
     """A box, a book or a disc. The picture on it has a subject of its own, but the whole packet is the thing."""
     canvas, radii = np.zeros((CANVAS, CANVAS), np.uint8), rng.uniform((270, 330), 500)
     is_disc = rng.random() < 0.15
@@ -74,8 +92,15 @@ def packet(rng: Random, picture: np.ndarray, fonts: Sequence[Path]) -> Layer:
     colour = inked(canvas, pick(rng, (ink(rng), ink(rng), rng.integers(200, 250, 3, np.uint8)))).colour
     half = np.full(2, 500) if is_disc or rng.random() < 0.35 else radii * rng.uniform(0.55, 0.95, 2)
     (left, top), (right, bottom) = (CENTRE - half).astype(int), (CENTRE + half).astype(int)
-    colour[top:bottom, left:right] = resize(picture, right - left, bottom - top)
-    for down in rng.choice([-0.85, -0.6, 0.6, 0.8], rng.integers(3), replace=False):
+    printed = Layer(*[resize(part, right - left, bottom - top) for part in picture])
+    is_cut_out = rng.random() < 0.45
+    colour[top:bottom, left:right] = (
+        over(printed, colour[top:bottom, left:right].copy()) if is_cut_out else printed.colour
+    )
+    if rng.random() < 0.35:  # a band
+        start = rng.integers(CANVAS)
+        colour[start : start + rng.integers(40, 200)] = rng.integers(0, 255, 3)
+    for down in rng.choice([-0.85, -0.6, 0.6, 0.8], rng.integers(1, 4), replace=False):
         words = scaled(lettering(rng, fonts, 1), radii[0] * rng.uniform(0.7, 1.6))
         words = inked(words.alpha[:160], pick(rng, (ink(rng), np.full(3, 250, np.uint8))))
         height, width = words.alpha.shape
