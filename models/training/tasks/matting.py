@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from lift import LiftError
 from lift.runtime.contract import SIZE
 from models.checkpoint import load_checkpoint, save_checkpoint
+from models.data.renders import RENDERED
 from models.data.samples import SOFT_SETS, Sample, Sampler, Samples, unchanged
 from models.data.sets import read_layer
 from models.evaluation.metrics import edge_error
@@ -19,10 +21,13 @@ from models.networks.matting import LiftNetwork
 from models.training.feed import on_device, planes, seeded_feed
 from models.training.hardware import mixed_precision
 from models.training.losses import Batch, matting_loss, soft_iou
+from models.training.realign import READERS, maps_back, realign
 from models.training.recipe import Stage
 from models.training.run import Run
 from models.training.stages import Sitting
 from models.training.trainer import Task
+
+REALIGN_PHOTOS = 300
 
 
 def to_batch(samples: Sequence[Sample]) -> Batch:
@@ -32,11 +37,12 @@ def to_batch(samples: Sequence[Sample]) -> Batch:
 
 
 def held_out_samples(samples: Samples) -> dict[str, list[Sample]]:
-    """In groups: photos with plain masks, photos with soft alpha, and each other kind that the mix has."""
+    """In groups: photos with plain masks, photos with soft alpha, renders, and each other kind that the mix has."""
     rng = np.random.default_rng(0)
     groups = {"photos": [unchanged(read_layer(example)) for example in samples.sets["duts"]]}
-    if soft := [example for name in SOFT_SETS if name in samples.mix.photos for example in samples.sets[name]]:
-        groups["soft"] = [unchanged(read_layer(example))._replace(exact=True) for example in soft]
+    for group, names in (("soft", SOFT_SETS), ("rendered", RENDERED)):
+        if examples := [example for name in names if name in samples.mix.photos for example in samples.sets[name]]:
+            groups[group] = [unchanged(read_layer(example))._replace(exact=True) for example in examples]
     for kind in sorted(samples.mix.kinds.keys() - {"photo", "empty"}):
         groups[kind] = [samples.of_kind(kind)(rng, SIZE) for _ in range(len(groups["photos"]) // 7 + 1)]
     return groups
@@ -92,7 +98,8 @@ def matting_task(
             prediction = forward(batch.image)
         return matting_loss(prediction, batch)
 
-    # Under a frozen encoder the statistics are already right, and better than a small batch's.
+    # Under a frozen encoder the statistics are already right, and better than a small batch's. Weights that are to be
+    # averaged with their start must share its statistics.
     norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
     return Task(
         network,
@@ -101,7 +108,7 @@ def matting_task(
         loss,
         validate=lambda: validate(network, held_out),
         save_best=lambda: run.save(network),
-        fixed=[network.encoder, *norms] if stage.rates.keys() <= {"context", "decoder", "gate"} else [],
+        fixed=[network.encoder, *norms] if stage.keep or stage.rates.keys() <= {"context", "decoder", "gate"} else [],
     )
 
 
@@ -114,4 +121,10 @@ def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
     if unknown := stage.keep.keys() - task.parts.keys():
         raise LiftError(f"a matting stage has no part {unknown.pop()} to keep")
     sitting.train(replace(task, save_best=lambda: save_checkpoint(network, best)))
-    run.save(with_start_kept(load_checkpoint(network, best), run.load(LiftNetwork()), stage.keep))
+    start, readers = run.load(LiftNetwork()), [run.load(kind()) for kind in READERS if run.has(kind)]
+    with_start_kept(load_checkpoint(network, best), start, stage.keep)
+    if readers and "late" in stage.rates:
+        batches = islice(task.feed(0), min(REALIGN_PHOTOS // stage.batch + 1, len(held_out["photos"])))
+        maps = maps_back(start, network, (batch.image for batch in batches))
+        run.save(*[realign(each, maps) for each in readers])
+    run.save(network)
