@@ -1,7 +1,6 @@
 """The `lift` command."""
 
 import argparse
-import ctypes
 import os
 import signal
 import sys
@@ -27,7 +26,6 @@ from lift.video.read import frame_count, is_clip
 
 INTERRUPTED = 130
 MAX_NAMES_SHOWN = 5
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
 
 
 def jobs_for(request: Request) -> list[Job]:
@@ -71,18 +69,8 @@ def run_batch(jobs: list[Job], runner: Runner, workers: int) -> list[Outcome]:
     return outcomes
 
 
-def reuse_freed_memory() -> None:
-    """A quarter of one photo's time goes on fresh pages, unless glibc keeps freed ones, in one heap for all threads."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(M_ARENA_MAX, 1)
-        mallopt(M_MMAP_THRESHOLD, 2**25)
-        mallopt(M_TRIM_THRESHOLD, 2**28)
-
-
 def lift_files(request: Request) -> int:
     jobs = jobs_for(request)
-    if len(jobs) == 1:
-        reuse_freed_memory()
     # A photo to a core keeps every core busy, even while a JPEG is being decoded.
     cores = request.threads or core_count()
     workers = min(len(jobs), cores, MAX_THREADS)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import ClassVar
@@ -17,6 +18,7 @@ from lift.forks import after_fork
 from lift.runtime import contract, devices
 
 SHIPPED = Path(__file__).parents[1] / "weights"
+_opened_ahead: dict[tuple[Path, devices.Device, int], Future[onnxruntime.InferenceSession]] = {}
 
 
 def to_planes(image: np.ndarray) -> np.ndarray:
@@ -50,6 +52,12 @@ def edge_terms(main: Path, device: devices.Device) -> contract.Contract:
 
 def one_line(error: Exception) -> str:
     return " ".join(str(error).split())
+
+
+def open_ahead(threads: int) -> None:
+    """Start opening the shipped network on the CPU. The next Model takes it if it fits, and else it is dropped."""
+    settings = file_for(SHIPPED, contract.MATTE, devices.CPU), devices.CPU, threads
+    _opened_ahead[settings] = ThreadPoolExecutor(1).submit(devices.open_session, *settings)
 
 
 class Model:
@@ -87,9 +95,12 @@ class Model:
         return self._directml_lock if self.device.name == "directml" else nullcontext()
 
     def _open(self) -> onnxruntime.InferenceSession:
+        settings = self._absolute_path, self.device, self._threads
+        ahead = _opened_ahead.get(settings)
+        _opened_ahead.clear()
         try:
             with self._turn():
-                session = devices.open_session(self._absolute_path, self.device, self._threads)
+                session = ahead.result() if ahead else devices.open_session(*settings)
         except Exception as error:  # ONNX Runtime's errors share no narrower base class
             if self.device is devices.CPU:
                 raise LiftError(f"{self.path}: not a usable ONNX model: {one_line(error)}") from error

@@ -1,4 +1,5 @@
 from pathlib import Path
+from unittest import mock
 
 import onnx
 import onnxruntime
@@ -10,7 +11,7 @@ from lift.cli import main as cli
 from lift.cli.arguments import parse_arguments
 from lift.cli.plan import Job
 from lift.runtime import contract, devices
-from lift.runtime.model import SHIPPED, to_planes
+from lift.runtime.model import SHIPPED, Model, open_ahead, to_planes
 from tests.support import SAMPLES, difference, export_with
 
 
@@ -175,3 +176,13 @@ def test_a_file_that_is_no_model_is_explained(folder):
         Lifter("subject.jpg")
     with pytest.raises(LiftError, match="no such model file"):
         Lifter(folder)
+
+
+@pytest.mark.parametrize(("threads", "opened"), [(1, 1), (2, 2)])
+def test_a_network_opened_ahead_is_used_once_and_only_if_it_fits(monkeypatch, threads, opened):
+    monkeypatch.setattr(devices, "open_session", spy := mock.Mock(wraps=devices.open_session))
+    open_ahead(1)
+    first = Model(SHIPPED, contract.MATTE, devices.CPU, threads)
+    assert first.session.get_session_options().intra_op_num_threads == threads and spy.call_count == opened
+    assert Model(SHIPPED, contract.MATTE, devices.CPU, 1).session is not first.session
+    assert spy.call_count == opened + 1
