@@ -7,15 +7,20 @@ import string
 import cv2
 import numpy as np
 
-from models.data.layer import Layer, Random, log_uniform, resize, smooth_noise, to_bytes
+from models.data.layer import Layer, Random, log_uniform, pick, resize, smooth_noise, to_bytes
+
+# Green and blue screens, and red paper. The least of one that is left in a fringe shows.
+SCREENS, SCREEN_SHARE = ((15, 185, 55), (15, 185, 55), (10, 70, 200), (200, 25, 35)), 0.15
 
 
 def studio(rng: Random, size: int) -> np.ndarray:
-    """Pure white, a flat colour, or an unevenly lit sweep, sometimes with a table's edge."""
+    """Pure white, or an unevenly lit sweep of a pale colour, any colour or a screen's, perhaps with a table's edge."""
     kind = rng.random()
     if kind < 0.25:
         return np.full((size, size, 3), 255, np.uint8)
     base = rng.uniform(170, 255) + rng.normal(0, 4, 3) if kind < 0.6 else rng.uniform(0, 255, 3)
+    if kind > 1 - SCREEN_SHARE:
+        base = np.array(pick(rng, SCREENS)) * rng.uniform(0.7, 1.25) + rng.normal(0, 15, 3)
     light = 1 + log_uniform(rng, 0.004, 0.12) * smooth_noise(rng, 128, 128, 3)
     if rng.random() < 0.3:
         light[rng.integers(64, 116) :] *= rng.uniform(0.7, 1.1)
