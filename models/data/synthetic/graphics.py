@@ -71,14 +71,14 @@ def outlined(rng: Random, drawing: Layer) -> Layer:
     if not solid.any():
         return drawing
     palette = rng.choice(colour[solid], 5)
-    distances = [cv2.absdiff(colour, (*each.tolist(), 0)).sum(axis=2, dtype=np.uint16) for each in palette]
+    distances = [np.abs(colour - each.astype(np.int16)).sum(axis=2, dtype=np.int16) for each in palette]
     areas = cv2.medianBlur(np.where(solid, np.argmin(distances, axis=0), len(palette)).astype(np.uint8), 7)
     palette[rng.random(len(palette)) < rng.uniform(0.3, 0.9)] = 255
     borders = cv2.morphologyEx(areas, cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0
     away = cv2.distanceTransform((~borders).view(np.uint8), cv2.DIST_L2, 5)
     lines = to_bytes(255 * (log_uniform(rng, 0.7, 3.5) + 0.5 - cv2.GaussianBlur(away, (3, 3), 0)))
     pen = inked(lines, np.full(3, rng.integers(50), np.uint8))
-    filled = over(pen, np.vstack([palette, pen.colour[0, :1]])[areas])
+    filled = over(pen, np.vstack([palette, pen.colour[0, :1]])[np.asarray(areas, np.intp)])
     return Layer(filled, np.maximum(lines, (areas < len(palette)) * np.uint8(255)))
 
 
