@@ -18,7 +18,7 @@ from models.data.layer import Random, pick, pick_weighted, to_bytes
 from models.data.views import SIDE, View
 
 # "add" stands for a click of either kind on any mistake, and "remove" for one in an opening.
-AIMS: dict[Aim, float] = {"add": 4.3, "remove": 1.5, "follow": 3.0, "pick": 1.5, "redraw": 0.6}
+AIMS: dict[Aim, float] = {"add": 4.3, "remove": 1.5, "follow": 3.8, "pick": 1.5, "redraw": 0.6}
 MIN_DEPTH = 1.3  # in cells: a mistake any thinner is an error of outline
 LARGE_HOLE, BAY_SHARE = 8, 0.2
 EASY_IOU, EASY_SHARE = 0.92, 0.35
