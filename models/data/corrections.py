@@ -118,7 +118,9 @@ def clearing(rng: Random, view: View) -> Exercise | None:
         return None
     mask = mistakes.with_openings_filled(rng, truth)
     cue = click_on_mistake(rng, truth, mask)
-    return cue and Exercise(view, truth, mask if rng.random() < 0.8 else view.matte, mask, cue)
+    # A window that the mask fills is a closer look, whose matte is its own.
+    is_matte = rng.random() < (0.8 if mask.min() < 127 else 0.2)
+    return cue and Exercise(view, truth, mask if is_matte else view.matte, mask, cue)
 
 
 def remembered(rng: Random, view: View, truth: np.ndarray) -> np.ndarray:

@@ -195,6 +195,13 @@ TRAINING = {
     "clothes": unlabelled(
         "alexeygrigorev/clothing-dataset-small", "1196151651", "Grigorev 2020", "CC0", r"train/[^/]+/[0-5].+\.jpg"
     ),
+    "dishes": unlabelled(
+        "Priyanshu-byte-coder/pytorch_learing",
+        "ab8d62b090",
+        "Bossard et al. 2014",
+        RESEARCH,
+        r"data/pizza_steak_sushi/.+\.jpg",
+    ),
     "flowers": unlabelled(
         "jxng1/flower-segmentation",
         "77346eca50",
@@ -203,9 +210,23 @@ TRAINING = {
         r"source/data/images_256/.+[02468]\.jpg",
     ),
     "furniture": unlabelled(*IKEA, r"images/(?:ob|ro)\w+/.+\.jpg"),
+    "groceries": unlabelled(
+        "marcusklasson/GroceryStoreDataset",
+        "fc80ba90f8",
+        "Klasson et al. 2019",
+        "MIT",
+        r"dataset/\w+/Packages/.+[0-2]\.jpg",
+    ),
     "imagen": unlabelled("ajschumacher/imagen", "2e8718956e", "Deng et al. 2009", RESEARCH, r"imagen/.+\.jpg"),
     "imagenet": unlabelled(
         "EliSchwartz/imagenet-sample-images", "bc69043e28", "Deng et al. 2009", RESEARCH, r"[^/]+\.JPEG"
+    ),
+    "imagenet-val": unlabelled(
+        "ndb796/Small-ImageNet-Validation-Dataset-1000-Classes",
+        "c55ca047bd",
+        "Deng et al. 2009",
+        RESEARCH,
+        r"ILSVRC2012_img_val_subset/\d+/\w+\.JPEG",
     ),
     "insects": unlabelled("zhangtao7750/syn", "f050309148", "Deng et al. 2009", RESEARCH, r"hymenoptera_data/.+\.jpg"),
     "pets": unlabelled(

@@ -15,10 +15,12 @@ from models.data import camera
 from models.data.layer import Layer, Random, log_uniform, over, pick, pick_weighted, resize
 from models.data.patches import read_scene
 from models.data.sets import Example
+from models.data.synthetic import backdrops, materials
+from models.data.synthetic.shapes import CANVAS, fill, lump, oval
 from models.data.touch_scenes import TouchScenes
 
 SIDE = 2 * CUE_SIZE
-MIN_THING, MAX_THINGS = 0.004, 6
+MIN_THING, MAX_THING, MAX_THINGS = 0.004, 0.997, 6
 LEVELS_PER_LOGIT = 8
 
 
@@ -81,8 +83,8 @@ class Shots:
 
     def __call__(self, rng: Random) -> Shot:
         while True:
-            shot = self.exact(rng) if rng.random() < 0.22 else self.labelled(rng)
-            things = [each for each in shot.things if MIN_THING < cv2.mean(each)[0] / 255 < 0.97]
+            shot = pick_weighted(rng, {self.exact: 21.0, self.labelled: 73.0, self.pierced: 6.0})(rng)
+            things = [each for each in shot.things if MIN_THING < cv2.mean(each)[0] / 255 < MAX_THING]
             if things:
                 return shot._replace(things=sorted(things, key=cv2.countNonZero)[-MAX_THINGS:])
 
@@ -91,6 +93,20 @@ class Shots:
         window, side = any_window(rng, alpha), len(alpha)
         image = camera.expose(rng, through(window, side, colour, SIZE), 0.6)
         return Shot(image, [through(window, side, alpha)], is_exact, through(window, side, coarse))
+
+    def pierced(self, rng: Random) -> Shot:
+        """A close look at a hole, from wholly inside the thing. To the matting network, the hole is the subject."""
+        samples, canvas = self.scenes.samples, np.full((CANVAS, CANVAS), 255, np.uint8)
+        for spread in (0.08, 0.35, 0.35)[: pick(rng, (1, 1, 2, 3))]:
+            centre, radius = CANVAS * rng.normal(0.5, spread, 2), CANVAS * log_uniform(rng, 0.035, 0.25)
+            slot = oval(centre, radius * rng.uniform(0.5, 1.3, 2), log_uniform(rng, 1, 6), rng.uniform(0, np.pi))
+            fill(canvas, pick(rng, (slot, slot, lump(rng, centre, radius))), 0)
+        alpha = cv2.GaussianBlur(resize(canvas, SIZE, SIZE), (0, 0), log_uniform(rng, 0.4, 2))
+        painted = materials.any_material(rng, alpha, samples.read(rng, "textures").colour).colour
+        surface = pick(rng, (painted, painted, backdrops.studio(rng, SIZE)))
+        behind = backdrops.studio(rng, SIZE) if rng.random() < 0.6 else samples.scenery(rng, SIZE)
+        image = camera.develop(rng, over(Layer(surface, alpha), behind))
+        return Shot(image, [resize(alpha, SIDE, SIDE)], is_exact=True, earlier=np.full((SIDE, SIDE), 255, np.uint8))
 
     def labelled(self, rng: Random) -> Shot:
         has_shapes = "shapes" in self.scenes.samples.mix.foregrounds

@@ -82,14 +82,19 @@ class ZoomNetwork(nn.Module):
         return logits
 
 
+def zoomed_logits(matting: LiftNetwork, zoom: ZoomNetwork, image: Tensor, coarse: Tensor) -> Tensor:
+    """From B×3×H×W sRGB in 0..255 and a B×1×H×W matte in 0..1. 128 must divide H and W."""
+    image = matting.normalise(image)
+    logits: Tensor = zoom(image, coarse, matting.encoder(matting.shrink(image), stages=4))
+    return logits
+
+
 class ZoomedPass(nn.Module):
-    """B×3×H×W sRGB in 0..255 and a B×1×H×W matte in 0..1, to logits. 128 must divide H and W."""
+    """`zoomed_logits` as one module, for export."""
 
     def __init__(self, matting: LiftNetwork, zoom: ZoomNetwork) -> None:
         super().__init__()
         self.matting, self.zoom = matting, zoom
 
     def forward(self, image: Tensor, coarse: Tensor) -> Tensor:
-        image = self.matting.normalise(image)
-        logits: Tensor = self.zoom(image, coarse, self.matting.encoder(self.matting.shrink(image), stages=4))
-        return logits
+        return zoomed_logits(self.matting, self.zoom, image, coarse)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -67,12 +67,12 @@ def patch_weights(batch: PatchBatch) -> Tensor:
     return (0.3 + 0.7 * batch.exact) / (1 + 1.5 * partial)
 
 
-def error_removed(mend: Callable[[PatchBatch], Tensor], batches: list[PatchBatch]) -> dict[str, float]:
+def error_removed(answers: Iterable[tuple[Tensor, PatchBatch]]) -> dict[str, float]:
     """The score is the share of the coarse matte's error that is gone, averaged over scenes."""
     errors = np.array(
         [
-            [(alpha - each.truth / 255).abs().mean().item() for alpha in (each.coarse / 255, mend(each))]
-            for each in batches
+            [(alpha - each.truth / 255).abs().mean().item() for alpha in (each.coarse / 255, mended)]
+            for mended, each in answers
         ]
     )
     before, after = errors.T + 0.002

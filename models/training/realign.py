@@ -1,4 +1,4 @@
-"""Fit the small networks to an encoder whose late stages have moved, without training them.
+"""Fit the small networks to an encoder that has moved, without training them.
 
 Each reads the encoder through a 1×1 convolution, so the linear map that best turns the new features back into the old
 ones folds into that.
@@ -6,7 +6,8 @@ ones folds into that.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import torch
@@ -18,9 +19,12 @@ from models.networks.kinds import KindNetwork
 from models.networks.matting import LiftNetwork
 from models.networks.touch import TouchNetwork
 from models.networks.zoom import ZoomNetwork
+from models.training.run import Run
 
-TERMINAL, DEEP = range(2)
+SCALES = TERMINAL, DEEP, MIDDLE, FINE = range(4)
 RIDGE = 1e-4
+# Enough for the coarsest map, which has a hundred cells in each.
+PHOTOS = 300
 
 
 class Reader(NamedTuple):
@@ -33,7 +37,12 @@ class Reader(NamedTuple):
 
 READERS: dict[type[nn.Module], tuple[Reader, ...]] = {
     TouchNetwork: (Reader(TERMINAL, "terminal"), Reader(DEEP, "deep")),
-    CorrectionNetwork: (Reader(TERMINAL, "terminal"), Reader(DEEP, "deep")),
+    CorrectionNetwork: (
+        Reader(TERMINAL, "terminal"),
+        Reader(DEEP, "deep"),
+        Reader(MIDDLE, "likeness.1.narrow"),
+        Reader(FINE, "likeness.0.narrow"),
+    ),
     KindNetwork: (Reader(TERMINAL, "terminal", "terminal_norm"), Reader(DEEP, "deep", "deep_norm")),
     ZoomNetwork: (Reader(DEEP, "context.project", "deep_norm"),),
 }
@@ -41,11 +50,11 @@ READERS: dict[type[nn.Module], tuple[Reader, ...]] = {
 
 @torch.no_grad()
 def maps_back(old: LiftNetwork, new: LiftNetwork, batches: Iterable[Tensor]) -> list[Tensor]:
-    """For each of the two coarsest maps, the (C + 1)-square matrix that takes (new features, 1) to (old ones, 1)."""
+    """For each of the four coarsest maps, the (C + 1)-square matrix that takes (new features, 1) to (old ones, 1)."""
     sums: dict[int, Tensor] = {}
     for images in batches:
         before, after = (each.eval().encode(each.normalise(images)) for each in (old, new))
-        for scale in (TERMINAL, DEEP):
+        for scale in SCALES:
             wanted, given = (
                 functional.pad(each[scale].movedim(1, 3).flatten(0, 2).cpu().double(), (0, 1), value=1)
                 for each in (before, after)
@@ -75,3 +84,12 @@ def realign(network: nn.Module, maps: list[Tensor]) -> nn.Module:
         weights.copy_(folded[:, :-1])
         network.get_buffer(f"{layer}.1.running_mean").sub_(folded[:, -1])
     return network
+
+
+def refit(run: Run, new: LiftNetwork, kinds: Iterable[type[nn.Module]], batches: Iterator[Tensor]) -> None:
+    """Move those of the run's networks from its own encoder to `new`. `batches` are of photos."""
+    if readers := [run.load(kind()) for kind in kinds if run.has(kind)]:
+        size = len(next(batches))
+        # Tiny batches mean a trial run, which need not wait for them all.
+        maps = maps_back(run.require(LiftNetwork()), new, islice(batches, min(PHOTOS // size + 1, 5 * size)))
+        run.save(*[realign(each, maps) for each in readers])

@@ -31,9 +31,9 @@ WORKING_SIDE = 128
 CUTS = Cut(6, WORKING_SIDE, (0.65, 1.5)), Cut(6, 2 * WORKING_SIDE, (0.55, 1.3))
 
 
-def filtered(network: EdgeNetwork, batch: PatchBatch) -> tuple[Tensor, Tensor]:
-    """Unclipped alpha: the filter's at full size, and its base's at the working size."""
-    photo, factor = batch.photo.float(), batch.photo.shape[-1] // WORKING_SIDE
+def filtered(network: EdgeNetwork, batch: PatchBatch, factor: int) -> tuple[Tensor, Tensor]:
+    """Unclipped alpha: the filter's at full size, and its base's at the working size, `factor` times smaller."""
+    photo = batch.photo.float()
     image, coarse = (functional.avg_pool2d(each, factor) for each in (photo, batch.coarse / 255))
     with mixed_precision(photo.device):
         learned = network(image, coarse)
@@ -46,25 +46,31 @@ def alpha_error(unclipped: Tensor, truth: Tensor) -> Tensor:
     return torch.where(truth > 0.99, error.clamp(max=0), torch.where(truth < 0.01, error.clamp(min=0), error))
 
 
-def edge_loss(network: EdgeNetwork, batch: PatchBatch) -> Tensor:
-    (alpha, base), truth = filtered(network, batch), batch.truth / 255
+def edge_loss(network: EdgeNetwork, batch: PatchBatch, factor: int) -> Tensor:
+    (alpha, base), truth = filtered(network, batch, factor), batch.truth / 255
     error = alpha_error(alpha, truth)
     slope = error.diff(dim=2).abs().mean(PIXELS) + error.diff(dim=3).abs().mean(PIXELS)
     # The base alone decides which pixels the filter is run on, so it has to be about right by itself.
-    base_error = alpha_error(base, functional.avg_pool2d(truth, truth.shape[-1] // WORKING_SIDE))
+    base_error = alpha_error(base, functional.avg_pool2d(truth, factor))
     losses = (error.abs() + 0.5 * error.square()).mean(PIXELS) + 0.5 * slope + 0.2 * base_error.abs().mean(PIXELS)
     return 10 * torch.mean(losses * patch_weights(batch))
 
 
+def validate(network: EdgeNetwork, batches: list[tuple[PatchBatch, int]]) -> dict[str, float]:
+    """Each batch comes with its factor."""
+    return error_removed((filtered(network, batch, factor)[0].clamp(0, 1), batch) for batch, factor in batches)
+
+
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
     network, scenes = run.load(EdgeNetwork()), stored_scenes(run, "scenes")
-    held_out, loss = [batch for cut in CUTS for batch in held_out_batches(run, cut)], run.hardware.compiled(edge_loss)
+    held_out = [(batch, cut.side // WORKING_SIDE) for cut in CUTS for batch in held_out_batches(run, cut)]
+    loss = run.hardware.compiled(edge_loss)
     task = Task(
         network,
         {"edges": network.parameters()},
         seeded_feed(lambda rng: draw_batch(rng, scenes, stage.batch, pick(rng, CUTS)), run),
-        loss=lambda batch: loss(network, batch),
-        validate=lambda: error_removed(lambda batch: filtered(network, batch)[0].clamp(0, 1), held_out),
+        loss=lambda batch: loss(network, batch, batch.photo.shape[-1] // WORKING_SIDE),
+        validate=lambda: validate(network, held_out),
         save_best=lambda: run.save(network),
     )
     sitting.train(task)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -40,10 +39,9 @@ class Evidence(NamedTuple):
 
 @torch.no_grad()
 def gather(run: Run, network: LiftNetwork, draw: GateSamples, count: int) -> Evidence:
-    rng, size = np.random.default_rng(run.recipe.seed), -(-count // 4) * 4
-    stores: list[Tensor] = []
-    for start in trange(0, size, 4, desc="photos", mininterval=5):
-        batch = on_device(to_batch([draw(rng, SIZE) for _ in range(4)]), run.hardware.device)
+    size, stores = -(-count // 4) * 4, list[Tensor]()
+    batches = seeded_feed(lambda rng: to_batch([draw(rng, SIZE) for _ in range(4)]), run)(0)
+    for start, batch in zip(trange(0, size, 4, desc="photos", mininterval=5), batches, strict=False):
         with mixed_precision(batch.image.device):
             prediction, (terminal, *_) = network.with_features(batch.image)
         parts = network.terminal_norm(terminal.float()), prediction.drafts[0], batch.has_subject

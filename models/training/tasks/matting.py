@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import torch
@@ -21,13 +20,11 @@ from models.networks.matting import LiftNetwork
 from models.training.feed import on_device, planes, seeded_feed
 from models.training.hardware import mixed_precision
 from models.training.losses import Batch, matting_loss, soft_iou
-from models.training.realign import READERS, maps_back, realign
+from models.training.realign import READERS, refit
 from models.training.recipe import Stage
 from models.training.run import Run
 from models.training.stages import Sitting
 from models.training.trainer import Task
-
-REALIGN_PHOTOS = 300
 
 
 def to_batch(samples: Sequence[Sample]) -> Batch:
@@ -121,10 +118,7 @@ def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
     if unknown := stage.keep.keys() - task.parts.keys():
         raise LiftError(f"a matting stage has no part {unknown.pop()} to keep")
     sitting.train(replace(task, save_best=lambda: save_checkpoint(network, best)))
-    start, readers = run.load(LiftNetwork()), [run.load(kind()) for kind in READERS if run.has(kind)]
-    with_start_kept(load_checkpoint(network, best), start, stage.keep)
-    if readers and "late" in stage.rates:
-        batches = islice(task.feed(0), min(REALIGN_PHOTOS // stage.batch + 1, len(held_out["photos"])))
-        maps = maps_back(start, network, (batch.image for batch in batches))
-        run.save(*[realign(each, maps) for each in readers])
+    with_start_kept(load_checkpoint(network, best), run.load(LiftNetwork()), stage.keep)
+    if "late" in stage.rates:
+        refit(run, network, READERS, (batch.image for batch in task.feed(0)))
     run.save(network)

@@ -16,6 +16,7 @@ from models.data.samples import unchanged
 from models.data.sets import Example, list_examples, new_set, read_layer, write_file, write_mask
 from models.networks.matting import LiftNetwork
 from models.networks.teacher import Teacher
+from models.training.echoes import reframed, with_echoes
 from models.training.feed import made_ahead
 from models.training.hardware import mixed_precision, move_to
 from models.training.losses import soft_iou
@@ -65,6 +66,8 @@ def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
     task = matting_task(run, stage, teacher, run.samples(stage), held_out_samples(run.samples(stage, held_out=True)))
     parts = {"backbone": teacher.upper_backbone(), "decoder": teacher.heads()}
     # Its last weights do the labelling, and it is no part of the run's set.
-    sitting.train(replace(task, parts=parts, save_best=lambda: None))
+    sitting.train(
+        replace(task, parts=parts, feed=lambda first: with_echoes(task.feed(first), reframed), save_best=lambda: None)
+    )
     examples = [each for folder in run.extra_sets(stage) for each in list_examples(folder)]
     print(f"labelled {label(run, teacher.eval(), examples, stage.batch)} of {len(examples)} photos")

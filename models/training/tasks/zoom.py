@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from models.networks.matting import LiftNetwork
-from models.networks.zoom import ZoomedPass, ZoomNetwork
+from models.networks.zoom import ZoomNetwork, zoomed_logits
 from models.training.feed import seeded_feed
 from models.training.hardware import mixed_precision
 from models.training.losses import PIXELS
@@ -29,13 +29,13 @@ CUT = Cut(3, 256, (0.6, 1.6))
 ROUGH_SHARE = 0.08
 
 
-def logits_of(network: ZoomedPass, batch: PatchBatch) -> Tensor:
+def logits_of(matting: LiftNetwork, zoom: ZoomNetwork, batch: PatchBatch) -> Tensor:
     with mixed_precision(batch.photo.device):
-        return network(batch.photo, batch.coarse / 255).float()
+        return zoomed_logits(matting, zoom, batch.photo, batch.coarse / 255).float()
 
 
-def zoom_loss(network: ZoomedPass, batch: PatchBatch) -> Tensor:
-    logits, truth = logits_of(network, batch), batch.truth / 255
+def zoom_loss(logits: Tensor, batch: PatchBatch) -> Tensor:
+    truth = batch.truth / 255
     error = logits.sigmoid() - truth
     cross_entropy = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
     slope = error.diff(dim=2).abs().mean(PIXELS) + error.diff(dim=3).abs().mean(PIXELS)
@@ -43,16 +43,20 @@ def zoom_loss(network: ZoomedPass, batch: PatchBatch) -> Tensor:
     return 10 * torch.mean(losses * patch_weights(batch))
 
 
+def validate(matting: LiftNetwork, zoom: ZoomNetwork, batches: list[PatchBatch]) -> dict[str, float]:
+    return error_removed((logits_of(matting, zoom, batch).sigmoid(), batch) for batch in batches)
+
+
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
     matting, scenes = run.require(LiftNetwork()).requires_grad_(False), stored_scenes(run, "scenes")
     zoom = run.load(ZoomNetwork().starting_from(matting))
-    network, held_out, loss = ZoomedPass(matting, zoom), held_out_batches(run, CUT), run.hardware.compiled(zoom_loss)
+    held_out = held_out_batches(run, CUT)
     task = Task(
         zoom,
         {"zoom": zoom.parameters()},
         seeded_feed(lambda rng: draw_batch(rng, scenes, stage.batch, CUT, ROUGH_SHARE), run),
-        loss=lambda batch: loss(network, batch),
-        validate=lambda: error_removed(lambda batch: logits_of(network, batch).sigmoid(), held_out),
+        loss=run.hardware.compiled(lambda batch: zoom_loss(logits_of(matting, zoom, batch), batch)),
+        validate=lambda: validate(matting, zoom, held_out),
         save_best=lambda: run.save(zoom),
     )
     sitting.train(task)
