@@ -20,6 +20,7 @@ from models.networks.resize import Resize
 from models.networks.touch import TouchNetwork
 from models.networks.zoom import ZoomNetwork
 from models.training.losses import Batch
+from models.training.patch_batches import PatchBatch
 from models.training.recipe import RECIPES, read_recipe
 from models.training.tasks import joint, teach
 from models.training.tasks.calibrate import fit_line
@@ -91,6 +92,14 @@ def test_the_joint_stage_reaches_the_early_layers_and_scores_touch(finished):
     shipped = load_checkpoint(LiftNetwork(), SHIPPED).encoder.stages[0][0].weight
     assert not torch.equal(weights_of(finished, "joint")["0.encoder.stages.0.0.weight"], shipped)
     assert log_of(finished, "joint")[-1]["touch iou"] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("kind", "index", "name"), [(ZoomNetwork, 2, "matte.0.weight"), (EdgeNetwork, 3, "head.weight")]
+)
+def test_the_joint_stage_trains_the_outline_too(finished, kind, index, name):
+    shipped = load_checkpoint(kind(), SHIPPED).get_parameter(name)
+    assert not torch.equal(weights_of(finished, "joint")[f"{index}.{name}"], shipped)
 
 
 def test_the_teacher_labels_the_subject(finished, lifter):
@@ -174,9 +183,11 @@ def test_a_mirrored_batch_has_the_mirrored_prompt():
     def drawn(x):
         return torch.from_numpy(draw_prompt(Prompt(((x, 0.4),)), np.zeros((80, 80), np.uint8)))[None]
 
-    blank = torch.zeros(1, 1, 1, 1)
-    batch = joint.JointBatch(Batch(blank, blank, blank, blank), blank, drawn(0.2), blank)
-    assert torch.allclose(joint.mirrored(batch).prompts, drawn(0.8), atol=1e-3)
+    photo, mask, flag = torch.zeros(1, 3, 4, 4), torch.zeros(1, 1, 4, 4), torch.ones(1)
+    batch = joint.JointBatch(
+        Batch(photo, mask, flag, flag), photo, drawn(0.2), mask, PatchBatch(photo, mask, mask, flag)
+    )
+    assert torch.allclose(joint.varied(batch).prompts, drawn(0.8), atol=1e-3)
 
 
 def test_calibration_recovers_true_odds():
