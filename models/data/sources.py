@@ -195,13 +195,6 @@ TRAINING = {
     "clothes": unlabelled(
         "alexeygrigorev/clothing-dataset-small", "1196151651", "Grigorev 2020", "CC0", r"train/[^/]+/[0-5].+\.jpg"
     ),
-    "dishes": unlabelled(
-        "Priyanshu-byte-coder/pytorch_learing",
-        "ab8d62b090",
-        "Bossard et al. 2014",
-        RESEARCH,
-        r"data/pizza_steak_sushi/.+\.jpg",
-    ),
     "flowers": unlabelled(
         "jxng1/flower-segmentation",
         "77346eca50",
