@@ -31,6 +31,10 @@ def soft_gravel(width=WIDTH, height=HEIGHT):
     return cv2.GaussianBlur(backdrop(width, height), (0, 0), width / 150) // 2 + np.array([20, 60, 110], np.uint8)
 
 
+def white():
+    return np.full((HEIGHT, WIDTH, 3), 255, np.uint8)
+
+
 def furry():
     def draw(canvas):
         rng, centre = np.random.default_rng(0), WIDTH + 1j * HEIGHT
@@ -61,9 +65,33 @@ def lettering():
     def draw(canvas):
         cv2.putText(canvas, "Bag 8", (200, 1100), cv2.FONT_HERSHEY_DUPLEX, 20, 255, 50)
 
-    return composed(
-        *[np.full((HEIGHT, WIDTH, 3), (30, 40, 120), np.uint8), draw], np.full((HEIGHT, WIDTH, 3), 255, np.uint8)
-    )
+    return composed(np.full((HEIGHT, WIDTH, 3), (30, 40, 120), np.uint8), draw, white())
+
+
+def frame():
+    def draw(canvas):
+        cv2.rectangle(canvas, (500, 200), (1900, 1600), 255, -1)
+        cv2.rectangle(canvas, (650, 350), (1750, 1450), 0, -1)
+
+    return composed(sample("coffee", part=np.s_[:120, :120]), draw, white() - 12)
+
+
+def cartoon():
+    """A snowman as white as the page, within dark lines."""
+    balls = ((600, 620), 210), ((600, 290), 140)
+    colours = white()
+    for centre, radius in balls:
+        cv2.circle(colours, centre, radius, (255, 255, 255), -1)
+        cv2.circle(colours, centre, radius, (20, 20, 20), 8, cv2.LINE_AA)
+    for centre in (555, 260), (645, 260), (600, 540), (600, 630):
+        cv2.circle(colours, centre, 14, (20, 20, 20), -1, cv2.LINE_AA)
+    cv2.fillPoly(colours, [np.array([(595, 290), (690, 315), (595, 330)])], (240, 120, 20), cv2.LINE_AA)
+
+    def draw(canvas):
+        for (x, y), radius in balls:
+            cv2.circle(canvas, (2 * x, 2 * y), 2 * radius + 8, 255, -1)
+
+    return composed(colours, draw, white())
 
 
 def shortfall(alpha, truth):
@@ -80,6 +108,8 @@ LIMITS = [
     (small, edge_error, 0.02),
     (lettering, edge_error, 0.03),
     (lettering, hole_error, 0.01),
+    (frame, hole_error, 0.01),
+    (cartoon, shortfall, 0.01),
 ]
 
 
