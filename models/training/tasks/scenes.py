@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import torch
 from tqdm import tqdm
 
 from lift.runtime.contract import SIZE
+from models.checkpoint import FILE_NAMES
 from models.data.layer import Layer, resize, to_bytes
 from models.data.patches import Scene, write_scene
 from models.data.samples import Sample, Samples
-from models.data.sets import list_examples
+from models.data.sets import digest_of, list_examples
 from models.networks.matting import LiftNetwork
 from models.training.feed import made_ahead, planes
 from models.training.hardware import mixed_precision
@@ -39,10 +43,20 @@ def with_matte(network: LiftNetwork, sample: Sample, side: int) -> Scene | None:
     return Scene(layer, matte, sample.exact) if soft_iou(alpha, truth / 255) > MIN_IOU else None
 
 
+def clear_if_stale(folder: Path, checkpoint: Path) -> None:
+    """Later stages learn to mend this network's mistakes, so another's mattes are of no use to them."""
+    record, digest = folder / "matted-by", digest_of(checkpoint)
+    if record.exists() and record.read_text() != digest:
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    record.write_text(digest)
+
+
 def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
     network = run.require(LiftNetwork())
     for name, share in (("held-out-scenes", HELD_OUT_SHARE), ("scenes", 1)):
         samples, folder = run.samples(stage, held_out=share < 1), run.set_folder(name)
+        clear_if_stale(folder, run.folder / FILE_NAMES[LiftNetwork])
         written = list_examples(folder)
         # The last one is drawn again, as it may have been cut short.
         numbers = range(int(written[-1].image.stem[:6]) if written else 0, round(share * stage.samples) + 4)
