@@ -6,7 +6,7 @@ ones folds into that.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -86,10 +86,8 @@ def realign(network: nn.Module, maps: list[Tensor]) -> nn.Module:
     return network
 
 
-def refit(run: Run, new: LiftNetwork, kinds: Iterable[type[nn.Module]], batches: Iterator[Tensor]) -> None:
-    """Move those of the run's networks from its own encoder to `new`. `batches` are of photos."""
+def refit(run: Run, new: LiftNetwork, kinds: Iterable[type[nn.Module]], batches: Iterable[Tensor], size: int) -> None:
+    """Move those of the run's networks from its own encoder to `new`. Each of the `batches` has `size` photos."""
     if readers := [run.load(kind()) for kind in kinds if run.has(kind)]:
-        size = len(next(batches))
-        # Tiny batches mean a trial run, which need not wait for them all.
-        maps = maps_back(run.require(LiftNetwork()), new, islice(batches, min(PHOTOS // size + 1, 5 * size)))
+        maps = maps_back(run.require(LiftNetwork()), new, islice(batches, PHOTOS // size + 1))
         run.save(*[realign(each, maps) for each in readers])

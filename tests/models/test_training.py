@@ -9,7 +9,7 @@ from transformers import Dinov2Config, Dinov2Model
 
 from lift.runtime.prompt import Prompt, draw_prompt
 from models import train
-from models.checkpoint import FILE_NAMES, SHIPPED, load_checkpoint
+from models.checkpoint import FILE_NAMES, SHIPPED, load_checkpoint, save_checkpoint
 from models.data.sets import Example, is_held_out, list_examples, read_layer
 from models.evaluation.metrics import iou
 from models.networks.correct import CorrectionNetwork
@@ -19,6 +19,7 @@ from models.networks.matting import LiftNetwork
 from models.networks.resize import Resize
 from models.networks.touch import TouchNetwork
 from models.networks.zoom import ZoomNetwork
+from models.training import realign
 from models.training.losses import Batch
 from models.training.patch_batches import PatchBatch
 from models.training.recipe import RECIPES, read_recipe
@@ -35,6 +36,13 @@ def recipe(tmp_path_factory):
     text = (RECIPES / "smoke.toml").read_text().replace("facebook/dinov2-small", folder.as_posix())
     (folder / "smoke.toml").write_text(text)
     return folder / "smoke.toml"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_refit():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(realign, "PHOTOS", 18)
+        yield
 
 
 def run(recipe, data, out, *options):
@@ -122,6 +130,20 @@ def test_a_run_in_slices_ends_where_a_whole_one_does(finished, recipe, training_
     run(recipe, training_data, tmp_path, "--stage", "matting")
     sliced, whole = (weights_of(folder, "matting")["fine_draft.weight"] for folder in (tmp_path, finished))
     assert log_of(tmp_path, "matting")[-1]["steps"] == 2 and torch.allclose(sliced, whole, atol=1e-6)
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_scenes_are_drawn_again_only_when_the_matting_network_has_moved(recipe, training_data, tmp_path, moved):
+    run(recipe, training_data, tmp_path, "--stage", "scenes")
+    first = min((tmp_path / "sets" / "scenes" / "coarse").iterdir())
+    first.write_bytes(b"stale")
+    (tmp_path / "stages" / "scenes" / "done").unlink()
+    if moved:
+        network = load_checkpoint(LiftNetwork(), tmp_path)
+        network.fine_draft.weight.data *= 1.01
+        save_checkpoint(network, tmp_path / FILE_NAMES[LiftNetwork])
+    run(recipe, training_data, tmp_path, "--stage", "scenes")
+    assert (first.read_bytes() != b"stale") == moved
 
 
 @pytest.mark.parametrize("stage", ["joint", "touch", "gate", "calibrate", "scenes", "zoom", "correct", "kinds"])

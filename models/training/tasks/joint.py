@@ -160,5 +160,6 @@ def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
     )
     sitting.train(task)
     best = [load_checkpoint(each, sitting.folder) for each in networks]
-    refit(run, networks.matting, (CorrectionNetwork, KindNetwork), (batch.matting.image for batch in fresh(0)))
+    photos = (batch.matting.image for batch in fresh(0))
+    refit(run, networks.matting, (CorrectionNetwork, KindNetwork), photos, stage.batch)
     run.save(*best)

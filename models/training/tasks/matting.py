@@ -120,5 +120,5 @@ def perform(run: Run, stage: Stage, sitting: Sitting) -> None:
     sitting.train(replace(task, save_best=lambda: save_checkpoint(network, best)))
     with_start_kept(load_checkpoint(network, best), run.load(LiftNetwork()), stage.keep)
     if "late" in stage.rates:
-        refit(run, network, READERS, (batch.image for batch in task.feed(0)))
+        refit(run, network, READERS, (batch.image for batch in task.feed(0)), stage.batch)
     run.save(network)
