@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 SIDE, GAP, CHECK = 360, 8, 12
 CROPS = {"astronaut": (140, 5, 310, 175), "coffee": (60, 200, 260, 400)}
 CAPTIONS = {"lift": "lift", "u2net": "rembg"}
-HAIR, CUP = (115, 0, 345, 230), (110, 0, 510, 400)
+HAIR, GAPS = (115, 0, 345, 230), (90, 50, 450, 410)
 
 
 def sample(name: str) -> Path:
@@ -73,7 +73,7 @@ def main() -> None:
     photos = {name: read_photo(sample(name)).pixels for name in CROPS}
     write_sheet([compared(photos[name], crop, contenders) for name, crop in CROPS.items()], options.out / "crops.jpg")
     pair = {CAPTIONS[name]: each for name, each in contenders.items() if name in CAPTIONS}
-    cases = (photos["astronaut"], HAIR), (photos["coffee"], CUP), (logo(), None)
+    cases = (photos["astronaut"], HAIR), (read_photo(sample("brushes")).pixels, GAPS), (logo(), None)
     write_sheet(
         list(zip(*(compared(photo, crop, pair) for photo, crop in cases), strict=True)),
         options.out / "beside-rembg.jpg",
