@@ -10,12 +10,9 @@ import numpy as np
 
 import lift
 from benchmarks.report import Report
-from lift.imaging.geometry import fitted
-from models.data.layer import resize
 from models.data.sets import list_examples, read_layer
 from models.evaluation.metrics import edge_error
-
-SIDE = 64
+from models.evaluation.validation import ROUGH_SIDE, rough_mask
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -27,10 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     lifter, errors = lift.Lifter(options.model, min_confidence=0), []
     for example in list_examples(options.set):
         photo, mask = read_layer(example, np.inf)
-        rough, truth = resize(mask, *fitted(mask.shape[1], mask.shape[0], SIDE)), mask / np.float32(255)
+        rough, truth = rough_mask(mask), mask / np.float32(255)
         errors.append([edge_error(lifter(photo, mask=each).alpha, truth) for each in (None, rough)])
     plain, prompted = np.mean(errors, axis=0).tolist()
-    row = {"photos": len(errors), "no prompt": plain, f"a {SIDE} px mask": prompted}
+    row = {"photos": len(errors), "no prompt": plain, f"a {ROUGH_SIDE} px mask": prompted}
     Report(options.out, "mask_prompts").add("edge error", [row])
 
 

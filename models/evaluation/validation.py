@@ -9,20 +9,23 @@ import numpy as np
 from tqdm import tqdm
 
 import lift
+from lift.imaging.geometry import fitted
 from lift.lifter import MIN_CONFIDENCE
 from lift.runtime.prompt import deepest_point
 from models.data.kinds import synset_kind
-from models.data.layer import Layer
+from models.data.layer import Layer, resize
 from models.data.sets import one_side, read_layer
 from models.evaluation.clicks import next_click
 from models.evaluation.metrics import edge_error, iou
 
+ROUGH_SIDE = 64
 POOR = 0.1  # the IoU that a cutout lacks, when it is worth a click
 # How much worse a figure may get by chance, given how few photos it rests on.
 TOLERANCES = {
     "1 - IoU": 0.002,
     "edge": 0.001,
     "edge, best": 0.001,
+    "edge, from a mask": 0.002,
     "1 - touch IoU": 0.01,
     "1 - click IoU": 0.002,
     "kind": 0.02,
@@ -34,6 +37,10 @@ def touch_iou(result: lift.Result, truth: np.ndarray) -> float:
     (x, y), _ = deepest_point(truth > 0.5)
     touched = result.at(x * truth.shape[1] - 0.5, y * truth.shape[0] - 0.5)
     return iou(touched.alpha, truth) if touched else 0.0
+
+
+def rough_mask(mask: np.ndarray) -> np.ndarray:
+    return resize(mask, *fitted(mask.shape[1], mask.shape[0], ROUGH_SIDE))
 
 
 def held_out_errors(model: Path | None, data: Path) -> dict[str, float]:
@@ -61,6 +68,7 @@ def held_out_errors(model: Path | None, data: Path) -> dict[str, float]:
         errors["aim"].append(1 - iou(alpha, truth))
         errors["edge"].append(edge_error(alpha, truth))
         errors["edge, best"].append(edge_error(best(photo).alpha, truth))
+        errors["edge, from a mask"].append(edge_error(fast(photo, mask=rough_mask(mask)).alpha, truth))
     errors["1 - IoU"] = [float(np.mean(errors[name])) for name in ("duts", "aim")]
     errors["passed"] = [fast(each.colour).confidence >= MIN_CONFIDENCE for _, each in photos("textures")]
     # As in calibration, nine photos in ten are taken to have a subject.
