@@ -10,6 +10,7 @@ Weights = dict[str, PositiveFloat]
 # The foregrounds that are generated, and the sets that each is made from, beside the textures.
 GENERATORS = {
     "shapes": [],
+    "frames": ["duts"],
     "solids": [],
     "glass": [],
     "plants": [],

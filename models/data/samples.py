@@ -15,7 +15,7 @@ from models.data.layer import Layer, Random, cut_sides, log_uniform, over, pick,
 from models.data.mix import GENERATORS, Mix
 from models.data.renders import RENDERED
 from models.data.sets import one_side, read_layer
-from models.data.synthetic import backdrops, graphics, materials
+from models.data.synthetic import backdrops, frames, graphics, materials
 from models.data.synthetic.compose import compose, cut_out, place
 from models.data.synthetic.plants import plant
 from models.data.synthetic.shapes import silhouette
@@ -152,6 +152,8 @@ class Samples:
                 if rng.random() < 0.5
                 else materials.shaded(rng, scaled(packet, longest), texture)
             )
+        if name == "frames":
+            return frames.frame(rng, self.read(rng, "duts").colour, texture, longest)
         if name in ("solids", "glass"):
             solid = trim(rendered_solid(rng, texture, round(1.2 * longest)))
             return materials.glassy(rng, solid, texture) if name == "glass" else solid

@@ -16,6 +16,7 @@ from models.data.samples import Samples, cropped_tight
 from models.data.sets import list_examples
 from models.data.sources import TEST, TRAINING, Repository, Source
 from models.data.synthetic.compose import compose
+from models.data.synthetic.frames import frame
 from models.data.synthetic.graphics import outlined
 from models.training.recipe import RECIPES, read_recipe
 from tests.support import ROOT, SAMPLES, encoded
@@ -42,6 +43,14 @@ def test_an_outlined_drawing_keeps_its_white_parts(seed):
     colour, alpha = outlined(np.random.default_rng(seed), Layer(flat(255), DISC))
     assert (colour[208, 208] == 255).all() and alpha[208, 208] == 255 and alpha[5, 5] == 0
     assert colour[208, 80:96][alpha[208, 80:96] > 0].min() < 150
+
+
+@given(SEEDS)
+def test_a_frame_is_clear_within_or_holds_its_picture(seed):
+    colour, alpha = frame(np.random.default_rng(seed), flat((1, 2, 3)), flat(128), 200)
+    middle = len(alpha) // 2, alpha.shape[1] // 2
+    assert alpha.max() > 200 and not any(cut_sides(Layer(colour, alpha)))
+    assert alpha[middle] == 0 or (alpha[middle] == 255 and tuple(colour[middle]) == (1, 2, 3))
 
 
 @given(SEEDS)
