@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from models.data.layer import Layer, Random, log_uniform, resize
+from models.data.layer import Layer, Random, log_uniform, pick, resize
 
 
 def crop(rng: Random, layer: Layer, least: float, size: int, labelled: bool = False) -> Layer:
@@ -32,6 +32,21 @@ def tilt(rng: Random, layer: Layer, degrees: float) -> Layer:
     angle = rng.uniform(-degrees, degrees)
     matrix = cv2.getRotationMatrix2D((width / 2, height / 2), angle, 1 + abs(angle) / 120)
     return Layer(*[cv2.warpAffine(part, matrix, (width, height), borderMode=cv2.BORDER_REFLECT) for part in layer])
+
+
+def border(rng: Random, layer: Layer) -> Layer:
+    """Plain bars on two sides or on all four, as on a screenshot or a print. The size stays."""
+    height, width = layer.alpha.shape
+    bar = log_uniform(rng, 0.05, 0.2)
+    down, across = pick(rng, ((bar, 0), (0, bar), (bar / 4, bar / 4), (bar / 2, bar / 2)))
+    rows, columns = round(down * height), round(across * width)
+    ink = pick(rng, ([0] * 3, [0] * 3, [255] * 3, [255] * 3, rng.integers(0, 256, 3).tolist()))
+    colour, alpha = (resize(part, width - 2 * columns, height - 2 * rows) for part in layer)
+    margins = rows, rows, columns, columns
+    return Layer(
+        cv2.copyMakeBorder(colour, *margins, cv2.BORDER_CONSTANT, value=ink),
+        cv2.copyMakeBorder(alpha, *margins, cv2.BORDER_CONSTANT),
+    )
 
 
 def expose(rng: Random, image: np.ndarray, strength: float = 1.0) -> np.ndarray:

@@ -26,6 +26,8 @@ from models.data.synthetic.strands import grow_hair
 SOFT_SETS = ("aim", "dis-subjects", "soft-portraits")
 CUTOUT_SETS = ("aim-cutouts", "dis-cutouts", "render-cutouts", "scan-cutouts", "product-cutouts", "emoji", "clipart")
 CLOSE_UP_SHARE, TIGHT_SHARE, OUTLINED_SHARE = 0.14, 0.15, 0.4
+# Without these, packets and picture frames teach that a photo with a border is one thing.
+BORDERED_SHARE = 0.06
 # A thing that covers more, and leaves the frame on two sides, cannot be told from a backdrop.
 MAX_CUT_OFF_COVER = 0.7
 
@@ -71,6 +73,8 @@ def real_sample(rng: Random, layer: Layer, size: int, exact: bool = False) -> Sa
     framed = camera.crop(rng, layer, 0.7, size)
     if framed.alpha.mean() < 0.7 * layer.alpha.mean():
         framed = camera.crop(rng, layer, 1, size)
+    if rng.random() < BORDERED_SHARE:
+        framed = camera.border(rng, framed)
     colour = framed.colour
     if rng.random() < 0.06 and not exact:  # as in a clip's frames
         colour = cv2.filter2D(colour, -1, camera.blur_kernel(rng, log_uniform(rng, 1, 4)))

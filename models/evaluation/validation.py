@@ -12,6 +12,7 @@ import lift
 from lift.imaging.geometry import fitted
 from lift.lifter import MIN_CONFIDENCE
 from lift.runtime.prompt import deepest_point
+from models.data.camera import border
 from models.data.kinds import synset_kind
 from models.data.layer import Layer, resize
 from models.data.sets import one_side, read_layer
@@ -23,6 +24,7 @@ POOR = 0.1  # the IoU that a cutout lacks, when it is worth a click
 # How much worse a figure may get by chance, given how few photos it rests on.
 TOLERANCES = {
     "1 - IoU": 0.002,
+    "1 - IoU, in a border": 0.005,
     "edge": 0.001,
     "edge, best": 0.001,
     "edge, from a mask": 0.002,
@@ -58,6 +60,11 @@ def held_out_errors(model: Path | None, data: Path) -> dict[str, float]:
         errors["refused"].append(result.confidence < MIN_CONFIDENCE)
         if index % 3 == 0:
             errors["1 - touch IoU"].append(1 - touch_iou(result, truth))
+        if index % 3 == 1:
+            bordered = border(np.random.default_rng(index), Layer(photo, mask))
+            errors["1 - IoU, in a border"].append(
+                1 - iou(fast(bordered.colour).alpha, bordered.alpha / np.float32(255))
+            )
         # Over all the photos, or a model with fewer poor cutouts would be judged on harder ones.
         click = errors["duts"][-1] > POOR and next_click(result.alpha, truth > 0.5)
         errors["1 - click IoU"].append(1 - iou((click.on(result) if click else result).alpha, truth))

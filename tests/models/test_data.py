@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from models.data import __main__ as get_data
+from models.data.camera import border
 from models.data.derived import keyed, softened, unmixed
 from models.data.layer import Layer, cut_sides, over
 from models.data.patches import Scene, cut_patches
@@ -51,6 +52,14 @@ def test_a_frame_is_clear_within_or_holds_its_picture(seed):
     middle = len(alpha) // 2, alpha.shape[1] // 2
     assert alpha.max() > 200 and not any(cut_sides(Layer(colour, alpha)))
     assert alpha[middle] == 0 or (alpha[middle] == 255 and tuple(colour[middle]) == (1, 2, 3))
+
+
+@given(SEEDS)
+def test_a_border_is_plain_and_no_part_of_the_subject(seed):
+    photo = Layer(flat((1, 2, 3))[:300], np.full((300, 400), 255, np.uint8))
+    colour, alpha = border(np.random.default_rng(seed), photo)
+    assert colour.shape == photo.colour.shape and 0.5 < alpha.mean() / 255 < 1
+    assert (colour[alpha > 0] == (1, 2, 3)).all() and (colour[alpha == 0] == colour[0, 0]).all()
 
 
 @given(SEEDS)
