@@ -199,12 +199,14 @@ final class Lifter {
         let (width, height, area) = (Int(photo.extent.width), Int(photo.extent.height), window.intersection(photo.extent))
         let touched = base.above(0.08).dilated(3), filled = base.above(0.92).eroded(3)
         let colours = image.halved(), alphas = base.halved()
-        let nearby = [false, true].map { (isBackdrop: Bool) in
-            Field(colours.width, colours.height) { x, y in
-                let alpha = min(max(alphas[x, y].x, 0.05), 0.95)
-                return colours[x, y] * pow(isBackdrop ? 1 - alpha : alpha, 16)
-            }.spread()
-        }
+        func level(_ x: Int, _ y: Int) -> Float { min(max(alphas[x, y].x, 0.05), 0.95) }
+        func chroma(_ c: SIMD4<Float>) -> SIMD4<Float> { (c - (c.x + c.y + c.z) / 3) * SIMD4(1, 1, 1, 0) }
+        let backs = Field(colours.width, colours.height) { colours[$0, $1] * pow(1 - level($0, $1), 16) }.spread()
+        let fronts = Field(colours.width, colours.height) { x, y in
+            let hue = chroma(backs[x, y] / backs[x, y].w)
+            let distrust = min(10 * (0.95 - level(x, y)), 1) * min((hue * hue).sum() / 2000, 6)
+            return colours[x, y] * pow(level(x, y), 16) * exp(-distrust)
+        }.spread()
         let seen = view(photo, photo.extent, width, height)
         var cutout = [UInt8](repeating: 0, count: seen.count)
         for y in Int(area.minY)..<Int(area.maxY) {
@@ -215,9 +217,11 @@ final class Lifter {
                 var colour = SIMD4<Float>(Float(seen[at]), Float(seen[at + 1]), Float(seen[at + 2]), 1), alpha: Float = 1
                 if filled[column, row].x == 0 {
                     alpha = min(max((base.at(u, v).x + (coefficients.at(u, v) * colour).sum() - 0.03) / 0.94, 0), 1)
-                    let front = nearby[0].at(u, v) / nearby[0].at(u, v).w, back = nearby[1].at(u, v) / nearby[1].at(u, v).w
+                    let front = fronts.at(u, v) / fronts.at(u, v).w, back = backs.at(u, v) / backs.at(u, v).w
+                    let residual = colour - back - alpha * (front - back), hue = chroma(back), strength = (hue * hue).sum()
+                    let spill = max((residual * hue).sum(), 0) * strength / (strength * strength + 4000 * 4000)
                     let share = alpha * alpha / (alpha * alpha + (1 - alpha) * (1 - alpha))
-                    colour = front + share * (colour - back - alpha * (front - back))
+                    colour = front + share * (residual - spill * hue)
                 }
                 colour.w = 255 * alpha
                 for channel in 0..<4 where alpha > 0 { cutout[at + channel] = UInt8(min(max(colour[channel].rounded(), 0), 255)) }

@@ -5,6 +5,8 @@ import { blurred, clamp, dilated, eroded, frameOf, mapped, picture, resized, sam
 const [CLEAR, SOLID] = [0.03, 0.97];
 const FAINT = 0.08;
 const UNDECIDED = 128;
+const [VIVID, MAX_DISTRUST] = [4000, 6];
+const RGB = [0, 1, 2];
 
 /** 0 and 255 where the base is settled all around, so that no texture can reach the alpha there. */
 function trimap(base) {
@@ -23,24 +25,38 @@ function spread(field) {
   return field;
 }
 
+const colourAt = (values, at = 0) => RGB.map((c) => values[at + c] / values[at + 3]);
+const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+const chroma = (colour) => colour.map((level) => level - (colour[0] + colour[1] + colour[2]) / 3);
+
 /** The nearest colours of the subject, and of the backdrop. */
 function localColours(image, base) {
   const [colours, alphas] = [halved(image), halved(base)];
-  return [(alpha) => alpha, (alpha) => 1 - alpha].map((side) => {
+  function weighted(weightOf) {
     const field = picture(colours.width, colours.height, 4, new Float32Array(colours.data.length));
     for (let i = 0; i < alphas.data.length; i++) {
-      // A high power, so that mixed pixels count only where there are no pure ones.
-      const weight = side(clamp(alphas.data[i], 0.05, 0.95)) ** 16;
+      const weight = weightOf(clamp(alphas.data[i], 0.05, 0.95), 4 * i);
       for (let c = 0; c < 4; c++) field.data[4 * i + c] = c < 3 ? weight * colours.data[4 * i + c] : weight;
     }
     return spread(field);
+  }
+  // A high power, so that mixed pixels count only where there are no pure ones.
+  const backs = weighted((alpha) => (1 - alpha) ** 16);
+  // On a vivid backdrop even nearly solid fur is tinted, so it counts for still less.
+  const fronts = weighted((alpha, at) => {
+    const hue = chroma(colourAt(backs.data, at));
+    const distrust = Math.min(10 * (0.95 - alpha), 1) * Math.min((2 * dot(hue, hue)) / VIVID, MAX_DISTRUST);
+    return alpha ** 16 * Math.exp(-distrust);
   });
+  return [fronts, backs];
 }
 
-/** What the two local colours leave unexplained goes to the subject, as far as the pixel is its own. */
-function ownLevel(seen, alpha, front, back) {
+/** What the two local colours leave unexplained goes to the subject, less a vivid backdrop's own hue. */
+function ownColour(seen, alpha, front, back) {
+  const [residual, hue] = [RGB.map((c) => seen[c] - back[c] - alpha * (front[c] - back[c])), chroma(back)];
+  const spill = (Math.max(dot(residual, hue), 0) * dot(hue, hue)) / (dot(hue, hue) ** 2 + VIVID ** 2);
   const share = (alpha * alpha) / (alpha * alpha + (1 - alpha) * (1 - alpha));
-  return front + share * (seen - back - alpha * (front - back));
+  return RGB.map((c) => front[c] + share * (residual[c] - spill * hue[c]));
 }
 
 /** The RGBA cutout of a photo, from the edge network's `base` and `coefficients` for `image`, its view of `window`. */
@@ -66,11 +82,8 @@ export function applyFilter(photo, { window, image, base, coefficients }) {
       cutout.data[at + 3] = Math.min(255 * alpha, seen[at + 3]);
       // A file's own soft pixels hold no backdrop.
       if (alpha === 0 || alpha === 1 || seen[at + 3] < 255) continue;
-      read(fronts, u, v, front);
-      read(backs, u, v, back);
-      for (let c = 0; c < 3; c++) {
-        cutout.data[at + c] = ownLevel(seen[at + c], alpha, front[c] / front[3], back[c] / back[3]);
-      }
+      const nearby = [colourAt(read(fronts, u, v, front)), colourAt(read(backs, u, v, back))];
+      cutout.data.set(ownColour(seen.subarray(at, at + 3), alpha, ...nearby), at);
     }
   }
   return cutout;
