@@ -20,6 +20,8 @@ from lift.selection.scene import Region, Scene
 CONTEXT, WORTHWHILE_ZOOMS = 2.5, (1.7, 3.0)
 MAX_ZOOM = 7
 MIN_WINDOW = 96
+# A closer look that removes more of its window has lost the small thing that it came for, and would cut a square out.
+MAX_WINDOW_SHARE = 0.8
 FIRMNESS = 12
 FOREIGN_ODDS = -5.0  # a colour that under 1 in 150 of a region's pixels come near
 
@@ -65,6 +67,12 @@ def overlooked_hole(scene: Scene, region: Region, spot: Box) -> Region | None:
     photo, cell = scene.photo, cell_at(share_of(scene.photo.frame, spot[:2]), SIZE)
     if colour_odds(photo.preview(SIZE), region.coarse.matte > 127, only_at(cell))[cell] > FOREIGN_ODDS:
         return None
+    return hole_by_colour(scene, region, spot)
+
+
+def hole_by_colour(scene: Scene, region: Region, spot: Box) -> Region | None:
+    """The small, enclosed patch of the clicked colour, if there is one."""
+    photo = scene.photo
     window = window_around(spot, max(max(photo.width, photo.height) / MAX_ZOOM, MIN_WINDOW), photo.frame)
     image, cell = photo.preview(SIZE, window), cell_at(share_of(window, spot[:2]), SIZE)
     clicked, rim = widened(only_at(cell), 5), scene.rim(window, SQUARE)
@@ -85,6 +93,10 @@ def clicked_region(scene: Scene, pixel: tuple[int, int], adds: bool) -> Region |
                 region = overlooked_hole(scene, region, spot) or region
             break
         side, look = closer_side, scene.pipeline.look(photo, window_around(box, closer_side, photo.frame))
-        if np.any((closer := region_in(scene, look, pixel, adds)).coarse.matte) or not region.coarse.matte.any():
+        closer = region_in(scene, look, pixel, adds)
+        if not adds and np.mean(closer.coarse.matte > 127) > MAX_WINDOW_SHARE:
+            region = hole_by_colour(scene, region, spot) or region
+            break
+        if closer.coarse.matte.any() or not region.coarse.matte.any():
             region = closer
     return region if region.coarse.matte.any() else None
