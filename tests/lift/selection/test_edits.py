@@ -11,6 +11,7 @@ from PIL import Image
 from lift import LiftError, NoSubjectError
 from lift.imaging.geometry import Box
 from lift.imaging.masks import pieces_of, widened
+from lift.selection import click
 from lift.selection.edits import Edit
 from lift.selection.regions import brushed
 from lift.server import cache
@@ -88,7 +89,16 @@ def test_a_click_clears_a_frames_opening_and_keeps_the_frame(ungated):
     assert iou(ungated(photo, mask=filled).select(not_at=[(150, 175)]).alpha, photo[..., 2] < 255) > 0.95
 
 
-def test_a_small_hole_in_a_large_photo_is_cut_at_its_own_scale(ungated):
+def swallowing(scene, look, pixel, adds):
+    """A small spot on the whole photo, and everything in a closer window."""
+    window, matte = look.coarse.window, np.zeros((512, 512), np.uint8)
+    cv2.circle(matte, (256, 256), 14 if window == scene.photo.frame else 512, 255, -1)
+    return click.Region(click.Coarse(matte, window), 0.9)
+
+
+@pytest.mark.parametrize("region_in", [click.region_in, swallowing])
+def test_a_small_hole_in_a_large_photo_is_cut_at_its_own_scale(ungated, monkeypatch, region_in):
+    monkeypatch.setattr(click, "region_in", region_in)
     photo = np.full((1800, 2400, 3), 240, np.uint8)
     plate, hole = (cv2.circle(np.zeros((1800, 2400), np.uint8), (1200, 900), r, 1, -1) > 0 for r in (700, 20))
     photo[plate & ~hole] = BLUE
