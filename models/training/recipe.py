@@ -20,7 +20,18 @@ class Stage(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     task: Literal[
-        "matting", "teach", "joint", "gate", "calibrate", "touch", "scenes", "edges", "zoom", "correct", "kinds"
+        "matting",
+        "teach",
+        "label",
+        "joint",
+        "gate",
+        "calibrate",
+        "touch",
+        "scenes",
+        "edges",
+        "zoom",
+        "correct",
+        "kinds",
     ]
     mix: str | None = None
     sets: list[str] = []

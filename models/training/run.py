@@ -17,7 +17,7 @@ from models.training.hardware import Hardware, move_to
 from models.training.recipe import Recipe, Stage
 
 # Sets that a stage writes into the run, for later stages to read.
-MADE_SETS = ("taught", "scenes", "held-out-scenes")
+MADE_SETS = ("taught", "self-labelled", "scenes", "held-out-scenes")
 
 
 @dataclass(frozen=True)

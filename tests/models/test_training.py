@@ -23,7 +23,7 @@ from models.training import realign
 from models.training.losses import Batch
 from models.training.patch_batches import PatchBatch
 from models.training.recipe import RECIPES, read_recipe
-from models.training.tasks import joint, teach
+from models.training.tasks import joint, label, teach
 from models.training.tasks.calibrate import fit_line
 from tests.support import SAMPLES
 
@@ -110,17 +110,27 @@ def test_the_joint_stage_trains_the_outline_too(finished, kind, index, name):
     assert not torch.equal(weights_of(finished, "joint")[f"{index}.{name}"], shipped)
 
 
-def test_the_teacher_labels_the_subject(finished, lifter):
-    examples = list_examples(finished / "sets" / "taught")
+@pytest.mark.parametrize("name", ["taught", "self-labelled"])
+def test_a_network_labels_the_subject(finished, lifter, name):
+    examples = list_examples(finished / "sets" / name)
     assert len(examples) == 4
     photo, mask = read_layer(examples[0])
     assert iou(mask / 255, lifter(photo).alpha) > 0.8
 
 
-@pytest.mark.parametrize(("confidence", "agreement", "kept"), [(0.9, 0.95, 1), (0.05, 0.95, 0), (0.9, 0.5, 0)])
-def test_only_subjects_that_the_teacher_is_sure_of_are_kept(tmp_path, confidence, agreement, kept):
-    teach.keep_if_sure(tmp_path, SAMPLES / "coffee.jpg", np.pad(np.ones((100, 100), "f4"), 50), confidence, agreement)
-    assert len(list_examples(tmp_path)) == kept
+@pytest.mark.parametrize(
+    ("confidence", "agreement", "sure"), [(0.9, 0.95, True), (0.05, 0.95, False), (0.9, 0.5, False)]
+)
+def test_the_teacher_is_sure_only_if_confident_and_consistent(confidence, agreement, sure):
+    assert teach.is_sure(label.Answer(np.ones((8, 8)), confidence, agreement)) == sure
+
+
+def test_a_doubtful_label_stays_soft_and_an_empty_one_is_dropped(tmp_path):
+    alpha = np.pad(np.full((100, 100), 0.7, "f4"), 50)
+    assert not label.keep(tmp_path, SAMPLES / "astronaut.jpg", 0 * alpha)
+    assert label.keep(tmp_path, SAMPLES / "coffee.jpg", alpha)
+    (example,) = list_examples(tmp_path)
+    assert 150 < read_layer(example).alpha.max() < 210
 
 
 def test_a_run_in_slices_ends_where_a_whole_one_does(finished, recipe, training_data, tmp_path):
