@@ -144,6 +144,6 @@ def test_a_set_that_cannot_be_had_is_an_error(repository, name, cause):
 def test_the_recipe_uses_only_known_sets_and_the_model_card_credits_them():
     recipe, card = read_recipe(RECIPES / "lift.toml"), (ROOT / "docs" / "model-card.md").read_text("utf-8")
     used = {f"train/{name}" for stage in recipe.stages.values() for name in recipe.sets_of(stage)}
-    assert used - set(get_data.NAMES) == {"train/taught"}
+    assert used - set(get_data.NAMES) == {"train/taught", "train/self-labelled"}
     assert [name for name, source in TRAINING.items() if source.authors not in card or source.terms not in card] == []
     assert all(source.authors and source.terms for source in TEST.values())
