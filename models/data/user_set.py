@@ -78,7 +78,9 @@ def read_mask(path: Path) -> np.ndarray:
     levels = stored if stored.ndim == 2 and (image.mode != "P" or grey.min() > 0) else grey
     is_coloured = (grey - picture.pixels.min(axis=2)).max() > MAX_CLASSES
     if len(np.unique(levels)) <= MAX_CLASSES:
-        return (levels > 0) * np.uint8(255)
+        # JPEG rings around an edge, and those faint values are no classes.
+        ringing = min(levels.max() // 2, MAX_CLASSES) if image.format == "JPEG" else 0
+        return (levels > ringing) * np.uint8(255)
     return (grey > MAX_CLASSES) * np.uint8(255) if is_coloured else grey
 
 

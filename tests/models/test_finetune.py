@@ -92,6 +92,15 @@ def test_masks_of_each_kind_line_up_with_a_rotated_photo(tmp_path, mask, is_draw
     assert only_alpha(tmp_path) == pytest.approx(1.0 * np.rot90(CORNER, -1))
 
 
+@pytest.mark.parametrize("quality", [75, 90, 95, 100])
+def test_a_mask_saved_as_jpeg_gets_no_halo(tmp_path, quality):
+    disc = (np.hypot(*np.mgrid[-24:24, -32:32]) < 15) * np.uint8(255)
+    for name, pixels in (("images", quadrants()), ("masks", disc)):
+        (tmp_path / name).mkdir()
+        Image.fromarray(pixels).save(tmp_path / name / "a.jpg", quality=quality)
+    assert only_alpha(tmp_path) == pytest.approx(disc / 255, abs=0.2)
+
+
 def test_a_soft_mask_stays_soft(tmp_path):
     ramp = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (48, 1))
     for name, pixels in (("images", quadrants()), ("masks", ramp)):
