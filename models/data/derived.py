@@ -16,6 +16,7 @@ INSIDE, OUTSIDE = 0.012, 0.03
 MIN_PLAINNESS = 6.5
 # Partial alpha that is wider than this on average is a shadow or haze.
 MAX_EDGE_WIDTH = 0.009
+MIN_SEE_THROUGH = 0.2
 CONTEXT, FRAMED_SIDE = 0.15, 1500
 
 
@@ -65,6 +66,12 @@ def unmixed(photo: Layer) -> Layer:
     return trim(Layer(colour.reshape(height, width, 3), photo.alpha), margin=8)
 
 
+def if_see_through(photo: Layer) -> Layer | None:
+    """Glass, smoke and seed heads are few among photos with true alpha. As a set, they can be drawn more often."""
+    partial = cv2.erode(((photo.alpha > 10) & (photo.alpha < 235)).view(np.uint8), np.ones((9, 9), np.uint8))
+    return photo if np.count_nonzero(partial) > MIN_SEE_THROUGH * np.count_nonzero(photo.alpha > 10) else None
+
+
 def framed(photo: Layer) -> Layer:
     """Around the subject, which in a large photo may be one thing of many. Shrinking makes a hard mask's edge soft."""
     height, width = photo.alpha.shape
@@ -93,6 +100,7 @@ def keyed(photo: Layer) -> Layer | None:
 DERIVED: dict[str, tuple[str, Callable[[Layer], Layer | None]]] = {
     "soft-portraits": ("portraits", softened),
     "aim-cutouts": ("aim", unmixed),
+    "aim-see-through": ("aim", if_see_through),
     "dis-subjects": ("dis", framed),
     "dis-cutouts": ("dis-subjects", unmixed),
     "render-cutouts": ("renders", unmixed),

@@ -17,13 +17,14 @@ from models.data.renders import RENDERED
 from models.data.sets import one_side, read_layer
 from models.data.synthetic import backdrops, frames, graphics, materials
 from models.data.synthetic.compose import compose, cut_out, place
+from models.data.synthetic.glassware import glassware
 from models.data.synthetic.plants import plant
 from models.data.synthetic.shapes import silhouette
 from models.data.synthetic.solids import rendered_solid
 from models.data.synthetic.strands import grow_hair
 
 # Their alpha is right to the pixel, and in the cutouts no backdrop is left in the colours.
-SOFT_SETS = ("aim", "dis-subjects", "soft-portraits")
+SOFT_SETS = ("aim", "aim-see-through", "dis-subjects", "soft-portraits")
 CUTOUT_SETS = ("aim-cutouts", "dis-cutouts", "render-cutouts", "scan-cutouts", "product-cutouts", "emoji", "clipart")
 CLOSE_UP_SHARE, TIGHT_SHARE, OUTLINED_SHARE = 0.14, 0.15, 0.4
 # Without these, packets and picture frames teach that a photo with a border is one thing.
@@ -158,9 +159,10 @@ class Samples:
             )
         if name == "frames":
             return frames.frame(rng, self.read(rng, "duts").colour, texture, longest)
-        if name in ("solids", "glass"):
-            solid = trim(rendered_solid(rng, texture, round(1.2 * longest)))
-            return materials.glassy(rng, solid, texture) if name == "glass" else solid
+        if name == "glass":
+            return glassware(rng, texture, longest)
+        if name == "solids":
+            return trim(rendered_solid(rng, texture, round(1.2 * longest)))
         alpha = silhouette(rng) if name == "shapes" else self.read(rng, "clipart").alpha
         outline = scaled(trim(Layer(alpha, alpha), margin=8), longest)
         return materials.any_material(rng, outline.alpha, texture)

@@ -19,7 +19,7 @@ from models.data.layer import Layer, resize
 
 HELD_OUT_SHARE = 0.04
 # The only real soft alpha, and a small set: 4% of it could not tell two networks apart.
-HELD_OUT_SHARES = {"aim": 0.15, "aim-cutouts": 0.15}
+HELD_OUT_SHARES = dict.fromkeys(("aim", "aim-cutouts", "aim-see-through"), 0.15)
 # The part of a name that decides, where a COCO photo is in other sets too, or a product is in many photos.
 SUBJECT_NAMES = {
     "coco-objects": r"\d{12}",

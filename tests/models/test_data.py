@@ -10,7 +10,7 @@ from PIL import Image
 
 from models.data import __main__ as get_data
 from models.data.camera import border
-from models.data.derived import keyed, softened, unmixed
+from models.data.derived import if_see_through, keyed, softened, unmixed
 from models.data.layer import Layer, cut_sides, over
 from models.data.patches import Scene, cut_patches
 from models.data.samples import Samples, cropped_tight
@@ -18,6 +18,7 @@ from models.data.sets import list_examples
 from models.data.sources import TEST, TRAINING, Repository, Source
 from models.data.synthetic.compose import compose
 from models.data.synthetic.frames import frame
+from models.data.synthetic.glassware import glassware
 from models.data.synthetic.graphics import outlined
 from models.training.recipe import RECIPES, read_recipe
 from tests.support import ROOT, SAMPLES, encoded
@@ -52,6 +53,19 @@ def test_a_frame_is_clear_within_or_holds_its_picture(seed):
     middle = len(alpha) // 2, alpha.shape[1] // 2
     assert alpha.max() > 200 and not any(cut_sides(Layer(colour, alpha)))
     assert alpha[middle] == 0 or (alpha[middle] == 255 and tuple(colour[middle]) == (1, 2, 3))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_glassware_is_whole_and_partly_clear(seed):
+    layer = glassware(np.random.default_rng(seed), flat(128), 300)
+    assert max(layer.alpha.shape) == 300 and not any(cut_sides(layer))
+    assert cv2.connectedComponents((layer.alpha > 3).view(np.uint8))[0] == 2
+    assert cv2.erode(((layer.alpha > 3) & (layer.alpha < 200)).view(np.uint8), np.ones((7, 7))).any()
+
+
+def test_a_soft_edge_does_not_make_a_subject_see_through():
+    assert if_see_through(Layer(flat(0), DISC)) is None
+    assert if_see_through(Layer(flat(0), DISC // 2)) is not None
 
 
 @given(SEEDS)

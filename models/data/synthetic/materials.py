@@ -1,4 +1,4 @@
-"""Give a flat silhouette the look of metal, plastic or glass, by lighting it as if it were rounded."""
+"""Give a flat silhouette the look of metal or plastic, by lighting it as if it were rounded."""
 
 from __future__ import annotations
 
@@ -61,16 +61,6 @@ def metallic(rng: Random, alpha: np.ndarray, surroundings: np.ndarray) -> Layer:
     bands = 0.7 + rng.uniform(0.1, 0.4) * smooth_noise(rng, SPHERE, SPHERE, int(rng.integers(3, 10)))[..., None]
     sphere = to_bytes(pick(rng, METALS) * bands * (0.6 + resize(surroundings, SPHERE, SPHERE) / 255))
     return Layer(looked_up(sphere, normals_of(alpha, max(alpha.shape) * log_uniform(rng, 0.015, 0.1))), alpha)
-
-
-def glassy(rng: Random, layer: Layer, surroundings: np.ndarray) -> Layer:
-    """Clear in the middle, and ever more opaque towards the rim and in its highlights."""
-    normals = normals_of(layer.alpha, max(layer.alpha.shape) * log_uniform(rng, 0.03, 0.15))
-    light = looked_up(lit_sphere(rng, surroundings, 1), normals)
-    rim = cv2.magnitude(normals[..., 0], normals[..., 1]) ** 2
-    opacity = np.minimum(rng.uniform(0.15, 0.5) + 0.8 * rim + light[..., 1] / np.float32(400), 1)
-    tint = cv2.addWeighted(layer.colour, rng.uniform(0, 0.4), light[..., :3], 0.8, rng.uniform(40, 170))
-    return Layer(tint, to_bytes(layer.alpha * opacity))
 
 
 def any_material(rng: Random, alpha: np.ndarray, texture: np.ndarray) -> Layer:
