@@ -38,8 +38,9 @@ def held_out_samples(samples: Samples) -> dict[str, list[Sample]]:
     rng = np.random.default_rng(0)
     groups = {"photos": [unchanged(read_layer(example)) for example in samples.sets["duts"]]}
     for group, names in (("soft", SOFT_SETS), ("rendered", RENDERED)):
-        if examples := [example for name in names if name in samples.mix.photos for example in samples.sets[name]]:
-            groups[group] = [unchanged(read_layer(example))._replace(exact=True) for example in examples]
+        drawn = (example for name in names if name in samples.mix.photos for example in samples.sets[name])
+        if examples := {example.image.stem: example for example in drawn}:  # one set may be part of another
+            groups[group] = [unchanged(read_layer(example))._replace(exact=True) for example in examples.values()]
     for kind in sorted(samples.mix.kinds.keys() - {"photo", "empty"}):
         groups[kind] = [samples.of_kind(kind)(rng, SIZE) for _ in range(len(groups["photos"]) // 7 + 1)]
     return groups
