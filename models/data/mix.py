@@ -13,6 +13,7 @@ GENERATORS = {
     "frames": ["duts"],
     "solids": [],
     "glass": [],
+    "plush": [],
     "plants": [],
     "clipart-solids": ["clipart"],
     "packets": ["duts", "fonts"],

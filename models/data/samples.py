@@ -17,11 +17,12 @@ from models.data.renders import RENDERED
 from models.data.sets import one_side, read_layer
 from models.data.synthetic import backdrops, frames, graphics, materials
 from models.data.synthetic.compose import compose, cut_out, place
+from models.data.synthetic.doodles import doodle
 from models.data.synthetic.glassware import glassware
 from models.data.synthetic.plants import plant
 from models.data.synthetic.shapes import silhouette
 from models.data.synthetic.solids import rendered_solid
-from models.data.synthetic.strands import grow_hair
+from models.data.synthetic.strands import grow_hair, plush
 
 # Their alpha is right to the pixel, and in the cutouts no backdrop is left in the colours.
 SOFT_SETS = ("aim", "aim-see-through", "dis-subjects", "soft-portraits")
@@ -29,6 +30,8 @@ CUTOUT_SETS = ("aim-cutouts", "dis-cutouts", "render-cutouts", "scan-cutouts", "
 CLOSE_UP_SHARE, TIGHT_SHARE, OUTLINED_SHARE = 0.14, 0.15, 0.4
 # Without these, packets and picture frames teach that a photo with a border is one thing.
 BORDERED_SHARE = 0.06
+# Left to chance, fur would meet a green screen in one sample of a thousand.
+FURRY, FUR_ON_SCREEN_SHARE = ("plush", "aim-cutouts"), 0.25
 # A thing that covers more, and leaves the frame on two sides, cannot be told from a backdrop.
 MAX_CUT_OFF_COVER = 0.7
 
@@ -161,6 +164,8 @@ class Samples:
             return frames.frame(rng, self.read(rng, "duts").colour, texture, longest)
         if name == "glass":
             return glassware(rng, texture, longest)
+        if name == "plush":
+            return plush(rng, texture, longest)
         if name == "solids":
             return trim(rendered_solid(rng, texture, round(1.2 * longest)))
         alpha = silhouette(rng) if name == "shapes" else self.read(rng, "clipart").alpha
@@ -171,8 +176,14 @@ class Samples:
         count = pick(rng, (*[1] * 10, 2, 2, 3))
         small = count > 1 or rng.random() < 0.1
         extents = rng.uniform(0.25, 0.65, count) if small else rng.uniform(0.6, 1.15, count)
-        foregrounds = [self.foreground(rng, round(extent * size)) for extent in extents]
-        backdrop = backdrops.studio(rng, size) if rng.random() < 0.3 else self.scenery(rng, size)
+        names = [pick_weighted(rng, self.mix.foregrounds) for _ in extents]
+        foregrounds = [
+            self.foreground(rng, round(each * size), name) for each, name in zip(extents, names, strict=True)
+        ]
+        if names[0] in FURRY and rng.random() < FUR_ON_SCREEN_SHARE:
+            backdrop = backdrops.studio(rng, size, screen=True)
+        else:
+            backdrop = backdrops.studio(rng, size) if rng.random() < 0.3 else self.scenery(rng, size)
         scene = compose(rng, foregrounds, backdrop)
         if scene.alpha.mean() > MAX_CUT_OFF_COVER * 255 and sum(cut_sides(scene)) > 1:
             return self.composite(rng, size)
@@ -185,11 +196,13 @@ class Samples:
 
     def graphic(self, rng: Random, size: int) -> Sample:
         """A logo, a drawing, a few words or a signature, on a flat backdrop."""
-        drawn = pick(rng, (*["drawing"] * 5, "logo", "logo", "logo", "words", "words", "signature"))
+        drawn = pick(rng, (*["drawing"] * 4, *["doodle"] * 3, "logo", "logo", "logo", "words", "words", "signature"))
         if drawn == "words":
             layer = graphics.lettering(rng, self.fonts, pick(rng, (1, 1, 2, 3)))
         elif drawn == "signature":
             layer = graphics.signature(rng)
+        elif drawn == "doodle":
+            layer = doodle(rng)
         else:
             layer = self.read(rng, "clipart")
             if drawn == "logo":
@@ -202,7 +215,7 @@ class Samples:
         layer = place(
             rng, Layer(*[np.pad(part, [(2, 2), (2, 2), (0, 0)][: part.ndim]) for part in layer]), size, 0.5, 0
         )
-        if drawn != "drawing" and rng.random() < 0.15:
+        if drawn not in ("drawing", "doodle") and rng.random() < 0.15:
             layer = layer._replace(colour=~layer.colour)
         image = over(layer, backdrops.plain(rng, layer))
         return Sample(Layer(camera.develop(rng, image) if rng.random() < 0.5 else image, layer.alpha), True, True)

@@ -17,9 +17,11 @@ from models.data.samples import Samples, cropped_tight
 from models.data.sets import list_examples
 from models.data.sources import TEST, TRAINING, Repository, Source
 from models.data.synthetic.compose import compose
+from models.data.synthetic.doodles import doodle
 from models.data.synthetic.frames import frame
 from models.data.synthetic.glassware import glassware
 from models.data.synthetic.graphics import outlined
+from models.data.synthetic.strands import plush
 from models.training.recipe import RECIPES, read_recipe
 from tests.support import ROOT, SAMPLES, encoded
 
@@ -61,6 +63,21 @@ def test_glassware_is_whole_and_partly_clear(seed):
     assert max(layer.alpha.shape) == 300 and not any(cut_sides(layer))
     assert cv2.connectedComponents((layer.alpha > 3).view(np.uint8))[0] == 2
     assert cv2.erode(((layer.alpha > 3) & (layer.alpha < 200)).view(np.uint8), np.ones((7, 7))).any()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_doodle_is_whole_and_its_white_parts_are_solid(seed):
+    layer = doodle(np.random.default_rng(seed))
+    assert not any(cut_sides(layer))
+    assert (layer.alpha[(layer.colour == 255).all(axis=2)] == 255).all()
+    assert cv2.erode(layer.alpha, np.ones((41, 41))).max() == 255
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_plush_has_a_solid_body_and_a_wide_fringe(seed):
+    alpha = plush(np.random.default_rng(seed), flat(128), 300).alpha
+    body, fringe = np.sum(alpha > 250), np.sum((alpha > 5) & (alpha < 250))
+    assert body > 100**2 and fringe > 0.1 * body
 
 
 def test_a_soft_edge_does_not_make_a_subject_see_through():

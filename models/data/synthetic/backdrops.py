@@ -13,9 +13,9 @@ from models.data.layer import Layer, Random, log_uniform, pick, resize, smooth_n
 SCREENS, SCREEN_SHARE = ((15, 185, 55), (15, 185, 55), (10, 70, 200), (200, 25, 35)), 0.15
 
 
-def studio(rng: Random, size: int) -> np.ndarray:
+def studio(rng: Random, size: int, screen: bool = False) -> np.ndarray:
     """Pure white, or an unevenly lit sweep of a pale colour, any colour or a screen's, perhaps with a table's edge."""
-    kind = rng.random()
+    kind = 1 if screen else rng.random()
     if kind < 0.25:
         return np.full((size, size, 3), 255, np.uint8)
     base = rng.uniform(170, 255) + rng.normal(0, 4, 3) if kind < 0.6 else rng.uniform(0, 255, 3)

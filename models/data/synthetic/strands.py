@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from lift.imaging.colour import union
-from models.data.layer import Layer, Random, cut_sides, log_uniform, resize, smooth_noise
-from models.data.synthetic.shapes import SUBPIXEL_BITS
+from models.data.layer import Layer, Random, cut_sides, log_uniform, resize, scaled, smooth_noise, to_bytes, trim
+from models.data.synthetic.shapes import CANVAS, CENTRE, SUBPIXEL_BITS, fill, lump
 
 POINTS_PER_STRAND = 7
 # Strands are drawn at twice the size, so that they can be finer than a pixel.
 OVERSAMPLING = 2
+
+
+class Coat(NamedTuple):
+    """Ranges: strands to a pixel of outline, their length as a share of the thing's, and how far round they grow."""
+
+    density: tuple[float, float]
+    length: tuple[float, float]
+    spread: tuple[float, float]
+
+
+ANY_COAT, THICK_COAT = Coat((0.3, 5), (0.012, 0.15), (0, 1.5)), Coat((1.5, 8), (0.07, 0.25), (1.5, 4))
 
 
 def outline_and_normals(alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -23,7 +36,7 @@ def outline_and_normals(alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return points, np.arctan2(-slope_y.astype(float), -slope_x.astype(float))
 
 
-def trace_strands(rng: Random, alpha: np.ndarray, length: float) -> np.ndarray:
+def trace_strands(rng: Random, alpha: np.ndarray, length: float, coat: Coat) -> np.ndarray:
     """N×POINTS×2 paths that start just inside the outline, in tufts that lean and curl together."""
     height, width = alpha.shape
     points, normals = outline_and_normals(alpha)
@@ -33,8 +46,8 @@ def trace_strands(rng: Random, alpha: np.ndarray, length: float) -> np.ndarray:
     def along_outline(cells: int) -> np.ndarray:
         return np.asarray(smooth_noise(rng, 64, 64, cells)[points[:, 1] * 64 // height, points[:, 0] * 64 // width])
 
-    furry = np.clip(along_outline(3) + rng.uniform(0, 1.5), 0.01, 1).astype(float)
-    roots = rng.choice(len(points), int(furry.sum() * log_uniform(rng, 0.3, 5)) + 1, p=furry / furry.sum())
+    furry = np.clip(along_outline(3) + rng.uniform(*coat.spread), 0.01, 1).astype(float)
+    roots = rng.choice(len(points), int(furry.sum() * log_uniform(rng, *coat.density)) + 1, p=furry / furry.sum())
     count = len(roots)
     lean = rng.uniform(0.1, 0.9) * along_outline(5) + rng.uniform(0, 0.5) * along_outline(32)
     heading = (normals + lean)[roots] + rng.normal(0, rng.uniform(0.05, 0.4), count)
@@ -48,15 +61,15 @@ def trace_strands(rng: Random, alpha: np.ndarray, length: float) -> np.ndarray:
     return np.asarray(points[roots, None] + np.cumsum(steps, axis=1) - 3 * steps[:, :1])
 
 
-def grow_hair(rng: Random, layer: Layer) -> Layer:
+def grow_hair(rng: Random, layer: Layer, coat: Coat = ANY_COAT) -> Layer:
     """Add strands in the layer's own colours, which must have been bled past its outline."""
-    length = max(layer.alpha.shape) * log_uniform(rng, 0.012, 0.15)
+    length = max(layer.alpha.shape) * log_uniform(rng, *coat.length)
     margin = int(1.5 * length) + 2
     left, top, right, bottom = (0 if cut else margin for cut in cut_sides(layer))
     colour = cv2.copyMakeBorder(layer.colour, top, bottom, left, right, cv2.BORDER_REPLICATE)
     alpha = cv2.copyMakeBorder(layer.alpha, top, bottom, left, right, cv2.BORDER_CONSTANT)
     height, width = alpha.shape
-    paths = ((trace_strands(rng, alpha, length) + 0.25) * OVERSAMPLING * 2**SUBPIXEL_BITS).astype(np.int32)
+    paths = ((trace_strands(rng, alpha, length, coat) + 0.25) * OVERSAMPLING * 2**SUBPIXEL_BITS).astype(np.int32)
 
     cover = np.zeros((height * OVERSAMPLING, width * OVERSAMPLING), np.uint8)
     shade = np.full((height, width), 128, np.uint8)
@@ -79,3 +92,18 @@ def grow_hair(rng: Random, layer: Layer) -> Layer:
         softness = log_uniform(rng, 0.5, 3.5)
         hair, alpha = cv2.GaussianBlur(hair, (0, 0), softness), cv2.GaussianBlur(alpha, (0, 0), softness)
     return Layer(colour, union(alpha, hair))
+
+
+def plush(rng: Random, texture: np.ndarray, longest: int) -> Layer:
+    """A pompom, a cushion or a soft toy, with long fur all round."""
+    canvas = np.zeros((CANVAS, CANVAS), np.uint8)
+    fill(canvas, lump(rng, CENTRE, 220, log_uniform(rng, 0.03, 0.3)))
+    for _ in range(rng.integers(4)):
+        fill(canvas, lump(rng, CENTRE + rng.uniform(-190, 190, 2), rng.uniform(60, 160), 0.1))
+    alpha = scaled(trim(Layer(canvas, canvas), margin=8), 0.75 * longest).alpha
+    grain = resize(cv2.cvtColor(texture, cv2.COLOR_RGB2GRAY), *alpha.shape[::-1])[..., None] / 255
+    # From black through browns to cream, or dyed.
+    natural = rng.uniform(25, 255) * (1 - rng.uniform(0, 0.7) * np.array([0, 0.4, 1]))
+    base = natural if rng.random() < 0.75 else rng.uniform(20, 255, 3)
+    colour = to_bytes(base * (1 + rng.uniform(0.1, 0.8) * (grain - grain.mean())))
+    return trim(grow_hair(rng, Layer(colour, alpha), THICK_COAT))
