@@ -165,10 +165,11 @@ final class Lifter {
         let pixels = Double(window.width * window.height)
         guard min(pixels, Double(side * side)) >= 4 * pixels * first.density else { return first }
         let second = try look(photo, window).0.matte, solid = first.matte.view(window, of: first.window, side, side).above(0.5)
-        let votes = zip(second.above(0.5).values, solid.values).map { $0.x + $1.x }
-        guard Double(votes.filter { $0 == 2 }.count) >= 0.7 * Double(votes.filter { $0 > 0 }.count) else { return first }
         let inside = solid.eroded(31).blurred(5), outside = solid.dilated(31).blurred(5)
-        return Coarse(matte: Field(side, side) { pointwiseMin(pointwiseMax(second[$0, $1], inside[$0, $1]), outside[$0, $1]) }, window: window)
+        let redrawn = Field(side, side) { pointwiseMin(pointwiseMax(second[$0, $1], inside[$0, $1]), outside[$0, $1]) }
+        let votes = zip(second.above(0.5).values, redrawn.above(0.5).values).map { $0.x + $1.x }
+        guard Double(votes.filter { $0 == 2 }.count) >= 0.7 * Double(votes.filter { $0 > 0 }.count) else { return first }
+        return Coarse(matte: redrawn, window: window)
     }
 
     private func inTiles(_ image: Field, _ coarse: Field) throws -> (base: Field, coefficients: Field) {

@@ -72,11 +72,11 @@ export async function cutOut(photo, networks) {
     const pixels = window.width * window.height;
     if (Math.min(pixels, SIZE ** 2) < WORTHWHILE_ZOOM ** 2 * pixels * density(first)) return first;
     const [second, expected] = [await look(window), matteOver(first, window, SIZE, SIZE)];
-    if (overlap(second.matte, expected) < MIN_AGREEMENT) return first;
     // The first look chose the subject. The second only redraws its outline.
     const solid = mapped(expected, (level) => 255 * (level > 127));
     const [inside, outside] = [eroded, dilated].map((change) => blurred(change(solid, 31), 5).data);
-    return { matte: mapped(second.matte, (level, i) => clamp(level, inside[i], outside[i])), window };
+    const matte = mapped(second.matte, (level, i) => clamp(level, inside[i], outside[i]));
+    return overlap(second.matte, matte) < MIN_AGREEMENT ? first : { matte, window };
   }
 
   async function learnFilter(coarse) {

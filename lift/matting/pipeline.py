@@ -134,11 +134,13 @@ class Pipeline:
         window = closer_window(photo, first)
         if window is None:
             return None
-        second, expected = self.look(photo, window), first.view(window, SQUARE)
-        if overlap(second.coarse.matte, expected) < MIN_AGREEMENT:
-            return None
+        second = self.look(photo, window)
         # The first look chose the subject. The second only redraws its outline.
-        return second._replace(coarse=Coarse(near_outline(second.coarse.matte, expected, 15), window))
+        redrawn = near_outline(second.coarse.matte, first.view(window, SQUARE), 15)
+        # Not its overlap with the first look, which is poor for any thin thing that the first saw blurred.
+        if overlap(second.coarse.matte, redrawn) < MIN_AGREEMENT:
+            return None
+        return second._replace(coarse=Coarse(redrawn, window))
 
     def closer_if_small(self, photo: Photo, first: Coarse) -> Coarse:
         second = self.closer_look(photo, first)
