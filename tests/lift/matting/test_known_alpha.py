@@ -7,6 +7,9 @@ from PIL import Image
 
 import lift
 from lift.imaging.colour import blend
+from lift.imaging.matte import Coarse
+from lift.imaging.photo import Photo
+from lift.lifter import pipeline_of
 from lift.matting import pipeline
 from models.evaluation.metrics import edge_error, hole_error, iou, thin_error
 from tests.support import SAMPLES, backdrop
@@ -125,6 +128,17 @@ def test_each_error_is_within_its_limit(lifter, scene, measure, limit):
 
 def test_best_detail_is_better_on_fur(lifter):
     assert error_of(lift.Lifter(detail="best"), furry, edge_error) < error_of(lifter, furry, edge_error)
+
+
+def test_a_closer_look_mends_a_blurred_first_one_but_cannot_change_its_subject(lifter):
+    pixels, truth = wheel((1536, 1536), 200)
+    networks, photo = pipeline_of(lifter), Photo(pixels)
+    exact = cv2.resize((truth * 255).astype(np.uint8), pipeline.SQUARE, interpolation=cv2.INTER_AREA)
+    thick = cv2.dilate(exact, np.ones((4, 4), np.uint8))
+    closer = networks.closer_look(photo, Coarse(thick, photo.frame)).coarse
+    assert iou(closer.matte / 255, Coarse(exact, photo.frame).view(closer.window, pipeline.SQUARE) / 255) > 0.8
+    box = cv2.rectangle(np.zeros_like(exact), cv2.boundingRect(exact), 255, -1)
+    assert networks.closer_look(photo, Coarse(box, photo.frame)) is None
 
 
 def test_the_gate_passes_subjects_and_refuses_the_rest(lifter):
