@@ -30,7 +30,7 @@ CUTOUT_SETS = ("aim-cutouts", "dis-cutouts", "render-cutouts", "scan-cutouts", "
 CLOSE_UP_SHARE, TIGHT_SHARE, OUTLINED_SHARE = 0.14, 0.15, 0.4
 # Without these, packets and picture frames teach that a photo with a border is one thing.
 BORDERED_SHARE = 0.06
-# Left to chance, fur would meet a green screen in one sample of a thousand.
+# Left to chance, fur would hardly ever meet a green screen.
 FURRY, FUR_ON_SCREEN_SHARE = ("plush", "aim-cutouts"), 0.25
 # A thing that covers more, and leaves the frame on two sides, cannot be told from a backdrop.
 MAX_CUT_OFF_COVER = 0.7
