@@ -25,13 +25,21 @@ def preview(make: Callable[[], Cutout]) -> None:
         b"".join(encoded(make(), "png", lift.Style(), longest=PREVIEW))
 
 
+def reach_in(solid: np.ndarray) -> int:
+    return round(REACH * int(max(solid.shape)))
+
+
+def points_in_and_beside(solid: np.ndarray) -> tuple[tuple[int, int], tuple[int, int]]:
+    return touch_on(solid), touch_on(widened(solid, 2 * reach_in(solid) + 1) & ~solid)
+
+
 def edit_row(label: str, path: Path, rounds: int) -> Row:
     """The edits are as multiples of the first cutout's median time."""
     lifter = lift.Lifter(min_confidence=0)
     result = lifter(path)
     solid = result.alpha > 0.5
-    reach = round(REACH * max(solid.shape))
-    (x, y), beside = touch_on(solid), touch_on(widened(solid, 2 * reach + 1) & ~solid)
+    reach = reach_in(solid)
+    (x, y), beside = points_in_and_beside(solid)
     around = np.add((x, y, x, y), (-reach, -reach, reach, reach)).clip(0, solid.shape[::-1] * 2).tolist()
     work: dict[str, Callable[[], Cutout]] = {
         "first": partial(lifter, path),

@@ -15,8 +15,9 @@ from PIL import Image
 
 from benchmarks import browser
 from benchmarks.edit_times import edit_row
+from benchmarks.interfaces import interface_table
 from benchmarks.report import Report
-from benchmarks.server import load_row, overhead_table
+from benchmarks.server import load_row
 from benchmarks.stages import stage_table, style_table
 from benchmarks.versus_rembg import Match
 from models.evaluation.tables import Row
@@ -29,6 +30,7 @@ SECTIONS = (
     "growth",
     "styles",
     "edits",
+    "interfaces",
     "server",
     "browser",
     "coreml",
@@ -107,8 +109,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if "edits" in options.sections:
             large = {"12 MP": photo_at(options.photo, 12, scratch)} | others
             report.add("edits", [edit_row(label, photo, options.rounds) for label, photo in large.items()])
+        if "interfaces" in options.sections:
+            report.add("interfaces", interface_table(photos | others, scratch, options.rounds))
         if "server" in options.sections:
-            report.add("server", overhead_table(photos, options.rounds))
             subjects = [SAMPLE, SAMPLE.with_stem("coffee"), photo_at(options.photo, 2, scratch)]
             report.add("server under load", [load_row(subjects, SAMPLE.with_stem("gravel"))])
         if "browser" in options.sections and options.chromium and browser.LIBRARY.exists():

@@ -1,4 +1,4 @@
-"""What a request costs over the API call, and how the server holds up under load, on loopback."""
+"""How the server holds up under load, on loopback."""
 
 from __future__ import annotations
 
@@ -8,14 +8,12 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import httpx
 import psutil
 
 import lift
-from benchmarks.timing import in_turn, milliseconds, seconds_for
 from models.evaluation.tables import Row
 
 CLIENTS, REQUESTS = 8, 500
@@ -32,26 +30,6 @@ def running_server() -> Iterator[tuple[httpx.Client, psutil.Process]]:
                 yield client, psutil.Process(server.pid)
         finally:
             server.terminate()
-
-
-def overhead_table(photos: dict[str, Path], rounds: int) -> list[Row]:
-    lifter = lift.Lifter()
-    rows: list[Row] = []
-
-    def call(content: bytes) -> bytes:
-        return lifter(content).encode()
-
-    with running_server() as (client, _):
-
-        def request(content: bytes) -> bytes:
-            return client.post("/api/cutout", content=content).raise_for_status().content
-
-        for label, path in photos.items():
-            jobs = {"API": partial(call, path.read_bytes()), "request": partial(request, path.read_bytes())}
-            seconds = in_turn({name: partial(seconds_for, job) for name, job in jobs.items()}, rounds)
-            row = {**milliseconds(seconds["API"], "API "), **milliseconds(seconds["request"], "request ")}
-            rows.append({"photo": label, **row, "ratio": row["request median ms"] / row["API median ms"]})
-    return rows
 
 
 def load_row(subjects: list[Path], no_subject: Path) -> Row:

@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 from collections import Counter
@@ -5,10 +6,13 @@ from functools import partial
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
+from PIL import Image
 
-from benchmarks import click_counts, corrections, kinds, latency, quality, rating
+from benchmarks import click_counts, corrections, interfaces, kinds, latency, quality, rating
 from benchmarks.touch import Case
 from lift.runtime.model import SHIPPED
+from lift.server.app import create_app
 from tests.support import SAMPLES, with_balls
 
 
@@ -58,6 +62,16 @@ def test_latency_writes_json_and_a_chart(tmp_path):
     tables = json.loads((tmp_path / "latency.json").read_text())
     assert list(tables) == ["machine", "warm", "command", "stages, median ms"]
     assert (tmp_path / "latency.png").exists()
+
+
+def test_each_interface_is_timed_on_the_same_job(ungated, command, tmp_path):
+    photo, client = SAMPLES / "coffee.jpg", TestClient(create_app(ungated), base_url="http://localhost")
+    for name, feature in interfaces.features_for(ungated(photo)).items():
+        written = tmp_path / f"{name}.{feature.format}"
+        assert command(photo, "-o", written, *feature.flags)[0] == 0
+        wanted = np.asarray(Image.open(io.BytesIO(feature.call(feature.lifter(), photo.read_bytes()))))
+        for file in (written, io.BytesIO(feature.request(client, photo.read_bytes()))):
+            assert np.array_equal(Image.open(file), wanted), name
 
 
 def test_the_rating_page_is_blind_and_votes_go_to_the_right_model(folder):
