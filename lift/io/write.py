@@ -29,9 +29,11 @@ class Format(NamedTuple):
 
 
 JPEG = Format("JPEG", 65500, {"quality": 95, "subsampling": 0})
-TIFF = Format("TIFF", 2**31, {"compression": "zlib", "predictor": True})
+# zlib's usual level takes up to four times as long, to save a seventh of the file.
+TIFF = Format("TIFF", 2**31, {"compression": "zlib", "compressionargs": {"level": 1}, "predictor": True})
 FORMATS = {
     "png": Format("PNG", 2**31, {}),
+    # Method 0 is two or three times as fast, but its files are up to twice as large.
     "webp": Format("WEBP", 16383, {"quality": 92, "alpha_quality": 100, "method": 1}),
     "avif": Format(
         "AVIF", 16384, {"quality": 85, "speed": 9, "subsampling": "4:4:4", "advanced": {"alpha:lossless": "1"}}
