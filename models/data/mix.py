@@ -12,6 +12,7 @@ GENERATORS = {
     "shapes": [],
     "frames": ["duts"],
     "solids": [],
+    "balls": [],
     "glass": [],
     "plush": [],
     "plants": [],

@@ -21,7 +21,7 @@ from models.data.synthetic.doodles import doodle
 from models.data.synthetic.glassware import glassware
 from models.data.synthetic.plants import plant
 from models.data.synthetic.shapes import silhouette
-from models.data.synthetic.solids import rendered_solid
+from models.data.synthetic.solids import rendered_ball, rendered_solid
 from models.data.synthetic.strands import grow_hair, plush
 
 # Their alpha is right to the pixel, and in the cutouts no backdrop is left in the colours.
@@ -166,6 +166,8 @@ class Samples:
             return glassware(rng, texture, longest)
         if name == "plush":
             return plush(rng, texture, longest)
+        if name == "balls":
+            return trim(rendered_ball(rng, texture, round(1.4 * longest)))
         if name == "solids":
             return trim(rendered_solid(rng, texture, round(1.2 * longest)))
         alpha = silhouette(rng) if name == "shapes" else self.read(rng, "clipart").alpha

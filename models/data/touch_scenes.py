@@ -14,7 +14,7 @@ from lift.runtime.contract import SIZE
 from lift.runtime.prompt import depth_in
 from models.data import camera
 from models.data.coco import annotation_mask, coco_photos
-from models.data.layer import Layer, Random, cut_sides, label_map, log_uniform, pick, pick_weighted
+from models.data.layer import Layer, Random, cut_sides, label_map, log_uniform, pick, pick_weighted, scaled
 from models.data.samples import Samples
 from models.data.sets import one_side, read_layer
 from models.data.synthetic import backdrops
@@ -59,6 +59,7 @@ class TouchScenes:
         kinds: dict[Callable[[Random], Scene], float] = {
             self.salient: 1.6,
             self.overlapping: 4.0,
+            self.alike: 2.0,
             self.crowd: 1.4 * ("people" in self.samples.sets),
             self.coco_scene: 2.4 * bool(self.coco),
             self.coco_object: 0.7 * bool(self.objects),
@@ -95,6 +96,18 @@ class TouchScenes:
             return Scene(camera.develop(rng, image), np.where(alpha > 127, np.uint8(255), behind.labels))
         extents = rng.uniform(0.35, 0.85, pick(rng, (2, 2, 3)))
         return self.composed(rng, [self.samples.foreground(rng, round(extent * SIZE)) for extent in extents], 0.6)
+
+    def alike(self, rng: Random) -> Scene:
+        """Two or three of a kind, such as fruit, or one product in several colours."""
+        extents = rng.uniform(0.35, 0.65) * rng.uniform(0.7, 1.1, pick(rng, (2, 2, 3)))
+        sides = [round(extent * SIZE) for extent in extents]
+        if rng.random() < 0.35:
+            things = [self.samples.foreground(rng, side, "balls") for side in sides]
+        else:
+            thing = self.samples.foreground(rng, max(sides), pick(rng, (None, None, "balls")))
+            recoloured = Layer(thing.colour.take(rng.permutation(3), axis=2), thing.alpha)
+            things = [scaled(pick(rng, (thing, recoloured)), side) for side in sides]
+        return self.composed(rng, things, 0.8, studio_share=0.4)
 
     def hollow(self, rng: Random) -> Scene:
         """One frame, ring or the like that is largely opening, mostly as a shop shows it."""

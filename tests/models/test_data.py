@@ -21,6 +21,7 @@ from models.data.synthetic.doodles import doodle
 from models.data.synthetic.frames import frame
 from models.data.synthetic.glassware import glassware
 from models.data.synthetic.graphics import outlined
+from models.data.synthetic.solids import rendered_ball
 from models.data.synthetic.strands import plush
 from models.training.recipe import RECIPES, read_recipe
 from tests.support import ROOT, SAMPLES, encoded
@@ -71,6 +72,14 @@ def test_a_doodle_is_whole_and_its_white_parts_are_solid(seed):
     assert not any(cut_sides(layer))
     assert (layer.alpha[(layer.colour == 255).all(axis=2)] == 255).all()
     assert cv2.erode(layer.alpha, np.ones((41, 41))).max() == 255
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_ball_is_solid_convex_and_whole(seed):
+    alpha = rendered_ball(np.random.default_rng(seed), flat(128), 200).alpha
+    solid = (alpha > 127).view(np.uint8)
+    assert solid.sum() >= cv2.contourArea(cv2.convexHull(cv2.findNonZero(solid))) > 0.1 * solid.size
+    assert not (alpha[[0, -1]].any() or alpha[:, [0, -1]].any())
 
 
 @pytest.mark.parametrize("seed", range(6))

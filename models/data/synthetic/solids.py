@@ -1,4 +1,4 @@
-"""Rendered 3D products: bottles, vases, mugs and boxes, lit and glossy, with exact alpha."""
+"""Rendered 3D products: bottles, vases, mugs, boxes and balls, lit and glossy, with exact alpha."""
 
 from __future__ import annotations
 
@@ -21,6 +21,13 @@ def lathe(rng: Random, sides: int) -> np.ndarray:
     return np.stack(np.broadcast_arrays(radii * np.cos(angles), heights, radii * np.sin(angles)), axis=-1)
 
 
+def ellipsoid(rng: Random) -> np.ndarray:
+    """A ball, an egg or a pebble, as a grid like a lathe's."""
+    down, around = np.meshgrid(np.linspace(0, np.pi, RINGS + 2), np.linspace(0, 2 * np.pi, 49), indexing="ij")
+    sphere = np.stack([np.sin(down) * np.cos(around), -np.cos(down), np.sin(down) * np.sin(around)], axis=-1)
+    return np.asarray(sphere * rng.uniform(pick(rng, (0.5, 0.88)), 0.9, 3))
+
+
 def handle(rng: Random, offset: float) -> np.ndarray:
     """A torus standing beside the axis."""
     around, across = np.meshgrid(np.linspace(0, 2 * np.pi, 25), np.linspace(0, 2 * np.pi, 9), indexing="ij")
@@ -34,12 +41,20 @@ def quads(grid: np.ndarray) -> np.ndarray:
 
 
 def rendered_solid(rng: Random, texture: np.ndarray, size: int) -> Layer:
-    """Draw the faces' normals from back to front, then light them (Blinn-Phong)."""
     sides = pick(rng, (4, 36, 36))
     body = lathe(rng, sides)
     faces = quads(body)
     if sides > 4 and rng.random() < 0.4:
         faces = np.concatenate([faces, quads(handle(rng, body[RINGS // 2, 0, 0]))])
+    return rendered(rng, faces, texture, size, is_smooth=sides > 4)
+
+
+def rendered_ball(rng: Random, texture: np.ndarray, size: int) -> Layer:
+    return rendered(rng, quads(ellipsoid(rng)), texture, size, is_smooth=True)
+
+
+def rendered(rng: Random, faces: np.ndarray, texture: np.ndarray, size: int, is_smooth: bool) -> Layer:
+    """Draw the faces' normals from back to front, then light them (Blinn-Phong)."""
     spin, _ = cv2.Rodrigues(np.array([0, rng.normal(0, 0.7), 0]))
     tip, _ = cv2.Rodrigues(np.array([rng.uniform(-0.6, 0), 0, rng.normal(0, 0.12)]))
     faces = faces @ (tip @ spin).T
@@ -60,6 +75,6 @@ def rendered_solid(rng: Random, texture: np.ndarray, size: int) -> Layer:
         cv2.fillConvexPoly(canvas, corners[index], values[index])
     drawn = resize(canvas, size, size)
     alpha = np.ascontiguousarray(drawn[..., 2])
-    smoothing = size // 40 + 1 if sides > 4 else 1
+    smoothing = size // 40 + 1 if is_smooth else 1
     lit = cv2.blur(bleed(Layer(drawn, alpha)).colour, (smoothing, smoothing)).astype(np.float32)
     return Layer(to_bytes(paint(rng, texture, size, size) * lit[..., :1] / 128 + lit[..., 1:2]), alpha)
