@@ -71,6 +71,12 @@ def lettering():
     return composed(np.full((HEIGHT, WIDTH, 3), (30, 40, 120), np.uint8), draw, white())
 
 
+def framed_picture():
+    colours = np.full((HEIGHT, WIDTH, 3), (90, 55, 30), np.uint8)
+    colours[175:725, 325:875] = sample("astronaut", (550, 550))
+    return composed(colours, lambda canvas: cv2.rectangle(canvas, (500, 200), (1900, 1600), 255, -1), white() - 12)
+
+
 def frame():
     def draw(canvas):
         cv2.rectangle(canvas, (500, 200), (1900, 1600), 255, -1)
@@ -111,6 +117,7 @@ LIMITS = [
     (small, edge_error, 0.02),
     (lettering, edge_error, 0.03),
     (lettering, hole_error, 0.01),
+    (framed_picture, shortfall, 0.01),
     (frame, hole_error, 0.01),
     (cartoon, shortfall, 0.01),
 ]
